@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(faultline VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FAULTLINE_TESTS "Build the tests" ON)
+option(FAULTLINE_WERROR "Treat warnings as errors" OFF)
+option(FAULTLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/settings.cmake)
+
+add_subdirectory(base)
+add_subdirectory(kernels)
+add_subdirectory(harness)
+add_subdirectory(workloads)
+
+if(FAULTLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

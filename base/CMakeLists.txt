@@ -1,0 +1,8 @@
+add_library(fl_base STATIC
+  clock.c
+  dtype.c
+  error.c
+  number.c
+  random.c
+  statistics.c)
+target_link_libraries(fl_base PUBLIC PkgConfig::glib PkgConfig::jansson PkgConfig::xxhash m)

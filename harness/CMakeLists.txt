@@ -1,0 +1,7 @@
+add_library(fl_harness STATIC
+  core_options.c
+  options.c
+  sampling.c
+  trial.c
+  workload.c)
+target_link_libraries(fl_harness PUBLIC fl_kernels)

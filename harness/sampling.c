@@ -1,0 +1,349 @@
+#include "harness/sampling.h"
+
+#include "base/number.h"
+#include "base/statistics.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    enum {
+        FLIP_BITS,
+        RANDOM_VALUE,
+        GIVEN_VALUE
+    } kind;
+    uint64_t flips;
+    double value;
+} fault_model;
+
+typedef struct {
+    uint64_t population;
+    uint64_t allowed_bits;
+    double share;
+    fl_dtype dtype;
+} stratum;
+
+struct fl_sampler {
+    fault_model model;
+    uint64_t seed;
+    uint64_t trials;
+    bool exhaustive;
+    stratum *strata;    /* one for each site */
+    uint32_t *selected; /* the sites that get trials */
+    size_t selected_count;
+    size_t *order; /* of `selected`, in `round` */
+    uint64_t round;
+};
+
+static bool parse_value(const char *text, double *value) {
+    const char *name = text + (*text == '-');
+    if (g_ascii_strcasecmp(name, "nan") == 0 || g_ascii_strcasecmp(name, "inf") == 0) {
+        *value = g_ascii_strtod(text, NULL);
+        return true;
+    }
+    return fl_parse_real(text, value);
+}
+
+static bool parse_fault_model(const char *text, fault_model *model, fl_error *error) {
+    *model = (fault_model){.kind = FLIP_BITS, .flips = 1};
+    bool valid = strcmp(text, "bit") == 0;
+    if (strcmp(text, "random") == 0) {
+        model->kind = RANDOM_VALUE;
+        valid = true;
+    } else if (g_str_has_prefix(text, "bits:")) {
+        valid = fl_parse_count(text + strlen("bits:"), &model->flips) && model->flips >= 1 &&
+                model->flips <= 64;
+    } else if (g_str_has_prefix(text, "value:")) {
+        model->kind = GIVEN_VALUE;
+        valid = parse_value(text + strlen("value:"), &model->value);
+    }
+    return valid ||
+           fl_fail(error, FL_BAD_INPUT, "expected bit, bits:N (1 to 64), random or value:X");
+}
+
+bool fl_check_fault_model(const char *text, fl_error *error) {
+    fault_model unused;
+    return parse_fault_model(text, &unused, error);
+}
+
+static uint64_t bit_run(uint64_t first, uint64_t last) {
+    return (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
+}
+
+static bool parse_bit_group(const char *text, fl_dtype dtype, uint64_t *mask) {
+    const uint64_t sign = 8 * fl_dtype_size(dtype) - 1;
+    const uint64_t mantissa = fl_dtype_mantissa_bits(dtype);
+    if (strcmp(text, "sign") == 0) {
+        *mask = bit_run(sign, sign);
+    } else if (strcmp(text, "exponent") == 0) {
+        *mask = bit_run(mantissa, sign - 1);
+    } else if (strcmp(text, "mantissa") == 0) {
+        *mask = bit_run(0, mantissa - 1);
+    } else {
+        g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+        uint64_t first = 0;
+        uint64_t last = 0;
+        if (!ends[0] || !fl_parse_count(g_strstrip(ends[0]), &first) ||
+            !fl_parse_count(ends[1] ? g_strstrip(ends[1]) : ends[0], &last) || first > last ||
+            last > 63) {
+            return false;
+        }
+        *mask = bit_run(first, last);
+    }
+    return true;
+}
+
+static bool parse_bits(const char *text, fl_dtype dtype, uint64_t *mask, fl_error *error) {
+    g_auto(GStrv) groups = g_strsplit(text, ",", -1);
+    *mask = 0;
+    for (char **group = groups; *group; group++) {
+        uint64_t part = 0;
+        if (!parse_bit_group(g_strstrip(*group), dtype, &part)) {
+            return fl_fail(error, FL_BAD_INPUT,
+                           "expected bits or runs from 0 to 63, sign, exponent or mantissa, with "
+                           "commas between them");
+        }
+        *mask |= part;
+    }
+    return true;
+}
+
+bool fl_check_bits(const char *text, fl_error *error) {
+    uint64_t unused = 0;
+    return parse_bits(text, FL_FP64, &unused, error);
+}
+
+static uint64_t count_bits(uint64_t mask) {
+    return (uint64_t)__builtin_popcountll(mask);
+}
+
+/* The set bit that has `rank` set bits below it. */
+static uint64_t nth_bit(uint64_t mask, uint64_t rank) {
+    for (uint64_t i = 0; i < rank; i++) {
+        mask &= mask - 1;
+    }
+    return mask & -mask;
+}
+
+static bool allow_bits(fl_sampler *sampler, const char *bits, const fl_site *site, uint64_t *mask,
+                       fl_error *error) {
+    const uint64_t all = bit_run(0, 8 * fl_dtype_size(site->dtype) - 1);
+    *mask = all;
+    if (bits && sampler->model.kind == GIVEN_VALUE) {
+        return fl_fail(error, FL_BAD_INPUT, "--bits cannot be used with --fault-model value:X");
+    }
+    if (bits && !parse_bits(bits, site->dtype, mask, error)) {
+        return false;
+    }
+    *mask &= all;
+    if (count_bits(*mask) < sampler->model.flips) {
+        return fl_fail(error, FL_BAD_INPUT,
+                       "site %s holds %s, of which --bits leaves %d bits to flip; the fault model "
+                       "needs %d",
+                       site->name, fl_dtype_name(site->dtype), (int)count_bits(*mask),
+                       (int)sampler->model.flips);
+    }
+    return true;
+}
+
+/* Marks the sites that --sites names. A pattern that names none is a typing mistake. */
+static bool match_sites(const char *patterns, const fl_site *sites, size_t site_count,
+                        bool *matched, fl_error *error) {
+    g_auto(GStrv) globs = g_strsplit(patterns ? patterns : "*", ",", -1);
+    for (char **glob = globs; *glob; glob++) {
+        bool used = false;
+        g_strstrip(*glob);
+        for (size_t i = 0; i < site_count; i++) {
+            if (strcmp(*glob, sites[i].name) == 0 || fnmatch(*glob, sites[i].name, 0) == 0) {
+                matched[i] = true;
+                used = true;
+            }
+        }
+        if (!used) {
+            return fl_fail(error, FL_BAD_INPUT, "no site matches '%s'; names run from %s to %s",
+                           *glob, sites[0].name, sites[site_count - 1].name);
+        }
+    }
+    return true;
+}
+
+static bool select_sites(fl_sampler *sampler, const fl_experiment *experiment, const fl_site *sites,
+                         size_t site_count, fl_error *error) {
+    if (site_count == 0) {
+        return fl_fail(error, FL_BAD_INPUT, "the workload has no site where a fault can fall");
+    }
+    g_autofree bool *matched = g_new0(bool, site_count);
+    if (!match_sites(fl_option_text(experiment, "sites"), sites, site_count, matched, error)) {
+        return false;
+    }
+    double total = 0;
+    for (size_t i = 0; i < site_count; i++) {
+        total += matched[i] ? sites[i].weight : 0;
+    }
+    for (size_t i = 0; i < site_count; i++) {
+        if (!matched[i]) {
+            continue;
+        }
+        stratum *site = &sampler->strata[i];
+        *site = (stratum){sites[i].population, 0, sites[i].weight / total, sites[i].dtype};
+        sampler->selected[sampler->selected_count++] = (uint32_t)i;
+        if (!allow_bits(sampler, fl_option_text(experiment, "bits"), &sites[i], &site->allowed_bits,
+                        error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t faults_an_element(const fl_sampler *sampler, const stratum *site) {
+    return sampler->model.kind == GIVEN_VALUE ? 1 : count_bits(site->allowed_bits);
+}
+
+static double count_every_fault(const fl_sampler *sampler) {
+    double faults = 0;
+    for (size_t i = 0; i < sampler->selected_count; i++) {
+        const stratum *site = &sampler->strata[sampler->selected[i]];
+        faults += (double)site->population * (double)faults_an_element(sampler, site);
+    }
+    return faults;
+}
+
+/* Whole rounds, until the effective sample size (see fl_weighted_proportion) is large enough.
+ * Clopper-Pearson is wider than the normal formula by 1 / 2n, which 1 / W more trials make up. */
+static double count_for_half_width(const fl_sampler *sampler, double half_width,
+                                   double confidence) {
+    if (half_width < 1e-6) {
+        return INFINITY;
+    }
+    double largest_share = 0;
+    for (size_t i = 0; i < sampler->selected_count; i++) {
+        largest_share = fmax(largest_share, sampler->strata[sampler->selected[i]].share);
+    }
+    const double effective = (double)fl_sample_size(half_width, confidence) + 1 / half_width;
+    return ceil(effective * largest_share) * (double)sampler->selected_count;
+}
+
+static bool size_campaign(fl_sampler *sampler, const fl_experiment *experiment, fl_error *error) {
+    const bool by_width = fl_option_given(experiment, "half-width");
+    if (fl_option_given(experiment, "trials") + by_width + sampler->exhaustive > 1) {
+        return fl_fail(error, FL_BAD_INPUT, "give only one of -n, --half-width and --exhaustive");
+    }
+    if (sampler->exhaustive && (sampler->model.kind == RANDOM_VALUE || sampler->model.flips > 1)) {
+        return fl_fail(error, FL_BAD_INPUT, "--exhaustive needs --fault-model bit or value:X");
+    }
+    double trials = (double)fl_option_count(experiment, "trials");
+    if (sampler->exhaustive) {
+        trials = count_every_fault(sampler);
+    } else if (by_width) {
+        trials = count_for_half_width(sampler, fl_option_real(experiment, "half-width"),
+                                      fl_option_real(experiment, "confidence"));
+    }
+    if (trials > FL_MAX_TRIALS) {
+        return fl_fail(error, FL_BAD_INPUT, "that takes %.3g trials, and the limit is %.3g", trials,
+                       (double)FL_MAX_TRIALS);
+    }
+    sampler->trials = (uint64_t)trials;
+    return true;
+}
+
+fl_sampler *fl_sampler_new(const fl_experiment *experiment, const fl_site *sites, size_t site_count,
+                           fl_error *error) {
+    g_autoptr(fl_sampler) sampler = g_new(fl_sampler, 1);
+    *sampler = (fl_sampler){
+        .seed = fl_option_count(experiment, "seed"),
+        .exhaustive = fl_option_flag(experiment, "exhaustive"),
+        .strata = g_new0(stratum, site_count),
+        .selected = g_new(uint32_t, site_count),
+        .order = g_new(size_t, site_count),
+        .round = UINT64_MAX,
+    };
+    if (!parse_fault_model(fl_option_text(experiment, "fault-model"), &sampler->model, error) ||
+        !select_sites(sampler, experiment, sites, site_count, error) ||
+        !size_campaign(sampler, experiment, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&sampler);
+}
+
+void fl_sampler_free(fl_sampler *sampler) {
+    if (sampler) {
+        g_free(sampler->strata);
+        g_free(sampler->selected);
+        g_free(sampler->order);
+        g_free(sampler);
+    }
+}
+
+uint64_t fl_sampler_trials(const fl_sampler *sampler) {
+    return sampler->trials;
+}
+
+double fl_sampler_share(const fl_sampler *sampler, size_t site) {
+    return sampler->strata[site].share;
+}
+
+static void set_mask(const fl_sampler *sampler, fl_fault *fault, uint64_t flipped) {
+    const fault_model *model = &sampler->model;
+    fault->replaces = model->kind == GIVEN_VALUE;
+    fault->mask = fault->replaces
+                      ? fl_dtype_encode(sampler->strata[fault->site].dtype, model->value)
+                      : flipped;
+    const bool single = model->kind == FLIP_BITS && model->flips == 1;
+    fault->bit = (int16_t)(single ? __builtin_ctzll(flipped) : -1);
+}
+
+void fl_sampler_draw_bits(const fl_sampler *sampler, fl_random *random, fl_fault *fault) {
+    const uint64_t allowed = sampler->strata[fault->site].allowed_bits;
+    uint64_t flipped = 0;
+    if (sampler->model.kind == RANDOM_VALUE) {
+        while (flipped == 0) {
+            flipped = fl_random_bits(random) & allowed;
+        }
+    } else {
+        for (uint64_t i = 0; i < sampler->model.flips; i++) {
+            const uint64_t left = allowed & ~flipped;
+            flipped |= nth_bit(left, fl_random_below(random, count_bits(left)));
+        }
+    }
+    set_mask(sampler, fault, flipped);
+}
+
+static fl_fault enumerate(const fl_sampler *sampler, uint64_t trial) {
+    fl_fault fault = {.trial = trial};
+    uint64_t rest = trial;
+    for (size_t i = 0; i < sampler->selected_count; i++) {
+        const stratum *site = &sampler->strata[sampler->selected[i]];
+        const uint64_t each = faults_an_element(sampler, site);
+        if (rest < site->population * each) {
+            fault.site = sampler->selected[i];
+            fault.position = rest / each;
+            fault.weight =
+                site->share * (double)sampler->trials / (double)(site->population * each);
+            set_mask(sampler, &fault, nth_bit(site->allowed_bits, rest % each));
+            break;
+        }
+        rest -= site->population * each;
+    }
+    return fault;
+}
+
+fl_fault fl_sampler_draw(fl_sampler *sampler, uint64_t trial) {
+    if (sampler->exhaustive) {
+        return enumerate(sampler, trial);
+    }
+    const uint64_t round = trial / sampler->selected_count;
+    if (round != sampler->round) {
+        fl_random shuffle = fl_random_stream(sampler->seed, "round", round);
+        fl_random_permutation(&shuffle, sampler->order, sampler->selected_count);
+        sampler->round = round;
+    }
+    fl_fault fault = {.trial = trial};
+    fault.site = sampler->selected[sampler->order[trial % sampler->selected_count]];
+    const stratum *site = &sampler->strata[fault.site];
+    fl_random random = fl_random_stream(sampler->seed, "fault", trial);
+    fault.weight = site->share * (double)sampler->selected_count;
+    fault.position = fl_random_below(&random, site->population);
+    fl_sampler_draw_bits(sampler, &random, &fault);
+    return fault;
+}

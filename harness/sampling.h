@@ -1,0 +1,38 @@
+/* Which fault a trial gets. It depends on the seed, the sites, the fault options and the trial's
+ * number, and on nothing else.
+ *
+ * Trials go to the selected sites in rounds, one to each site in a freshly shuffled order, so that
+ * every site gets its own interval and no shard is blind to a site. Within a site, elements and
+ * allowed bits are uniform. Overall rates are therefore reweighted by the sites' shares. */
+#pragma once
+
+#include "base/random.h"
+#include "harness/options.h"
+#include "harness/trial.h"
+
+#define FL_MAX_TRIALS 1000000000
+
+typedef struct fl_sampler fl_sampler;
+
+/* Copies what it needs. Fails with FL_BAD_INPUT if the options select no site or no bit, or ask
+ * for more than FL_MAX_TRIALS. */
+fl_sampler *fl_sampler_new(const fl_experiment *experiment, const fl_site *sites, size_t site_count,
+                           fl_error *error);
+void fl_sampler_free(fl_sampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_sampler, fl_sampler_free)
+
+/* The campaign's size, from -n, --half-width or --exhaustive. */
+uint64_t fl_sampler_trials(const fl_sampler *sampler);
+
+/* A site's share of the selected sites' weight; 0 if it is not selected. */
+double fl_sampler_share(const fl_sampler *sampler, size_t site);
+
+/* Quickest when trials are drawn in order. */
+fl_fault fl_sampler_draw(fl_sampler *sampler, uint64_t trial);
+
+/* Draws the fault's bits afresh from `random`, for workloads that reject some faults. */
+void fl_sampler_draw_bits(const fl_sampler *sampler, fl_random *random, fl_fault *fault);
+
+/* The syntax of --fault-model and --bits. */
+bool fl_check_fault_model(const char *text, fl_error *error);
+bool fl_check_bits(const char *text, fl_error *error);

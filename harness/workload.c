@@ -1,0 +1,29 @@
+#include "harness/workload.h"
+
+#include <stdarg.h>
+
+__attribute__((format(printf, 2, 0))) static void
+append_sentence(json_t *sentences, const char *format, va_list arguments) {
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_array_append_new(sentences, json_string(valid));
+}
+
+void fl_note(fl_context *context, const char *format, ...) {
+    if (!json_object_get(context->facts, "notes")) {
+        json_object_set_new(context->facts, "notes", json_array());
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    append_sentence(json_object_get(context->facts, "notes"), format, arguments);
+    va_end(arguments);
+}
+
+void fl_explain(const fl_batch *batch, const char *format, ...) {
+    if (batch->explanation) {
+        va_list arguments;
+        va_start(arguments, format);
+        append_sentence(batch->explanation, format, arguments);
+        va_end(arguments);
+    }
+}

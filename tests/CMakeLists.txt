@@ -1,0 +1,18 @@
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+
+# faultline_test(NAME SOURCES file... LIBRARIES target...): one Criterion program.
+function(faultline_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(test-${name} ${test_SOURCES})
+  target_link_libraries(test-${name} PRIVATE ${test_LIBRARIES} PkgConfig::criterion)
+  target_compile_definitions(test-${name} PRIVATE
+    FL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" FL_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  set_target_properties(test-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND test-${name} --jobs 1)
+  # Tests share cores, where a spinning OpenMP thread would starve the one it waits for.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 600)
+endfunction()
+
+add_subdirectory(base)
+add_subdirectory(harness)

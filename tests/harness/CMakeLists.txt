@@ -1,0 +1,1 @@
+faultline_test(sampling SOURCES sampling.c LIBRARIES fl_harness)

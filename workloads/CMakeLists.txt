@@ -1,0 +1,2 @@
+add_library(fl_workloads STATIC list.c)
+target_link_libraries(fl_workloads PUBLIC fl_harness)
