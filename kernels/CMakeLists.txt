@@ -1,2 +1,4 @@
-add_library(fl_kernels INTERFACE)
-target_link_libraries(fl_kernels INTERFACE fl_base)
+add_subdirectory(cpu)
+
+add_library(fl_kernels STATIC open.c)
+target_link_libraries(fl_kernels PUBLIC fl_cpu ${CMAKE_DL_LIBS})

@@ -225,3 +225,7 @@ struct fl_device {
 /* Opens "cpu", "cuda", "cuda:N" or "auto"; the last takes the CPU only if there is no GPU.
  * `threads` is for the CPU. The caller closes the device with ops->close. */
 fl_device *fl_device_open(const char *request, int threads, fl_error *error);
+
+/* The number of GPUs, as fl_backend's `count` gives it: 0 with the reason in `error` if there is
+ * none, and -1 if there is one that cannot be used. */
+int fl_device_count_gpus(fl_error *error);

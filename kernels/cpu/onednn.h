@@ -1,0 +1,48 @@
+/* Products with packed weights on oneDNN 2 or 3, whose differences end here. */
+#pragma once
+
+#include "base/error.h"
+
+#include <dnnl.h>
+#include <stddef.h>
+
+typedef struct {
+    dnnl_engine_t engine;
+    dnnl_stream_t stream;
+    bool has_avx2;
+    bool has_avx512;
+    bool has_vnni;
+    bool has_bf16;
+} fl_onednn;
+
+bool fl_onednn_open(fl_onednn *onednn, fl_error *error);
+void fl_onednn_close(fl_onednn *onednn);
+
+/* Y[rows][outputs] = X[rows][inputs] W^T + b. */
+typedef struct {
+    dnnl_data_type_t x_type;
+    dnnl_data_type_t w_type;
+    dnnl_data_type_t y_type;
+    size_t inputs;
+    size_t outputs;
+    size_t typical_rows;
+    const float *bias; /* may be NULL; it must outlive the product */
+} fl_onednn_shape;
+
+typedef struct fl_onednn_product fl_onednn_product;
+
+/* Chooses a kernel and a layout of the weights. `onednn` must outlive the product. */
+fl_onednn_product *fl_onednn_plan(const fl_onednn *onednn, const fl_onednn_shape *shape,
+                                  fl_error *error);
+void fl_onednn_free(fl_onednn_product *product);
+
+size_t fl_onednn_packed_bytes(const fl_onednn_product *product);
+
+/* Packs weights[outputs][inputs] into `packed`, which later products read. */
+bool fl_onednn_pack(fl_onednn_product *product, void *packed, const void *weights, fl_error *error);
+
+/* Where a weight stands in the packed array, in elements. */
+size_t fl_onednn_weight_offset(const fl_onednn_product *product, size_t output, size_t input);
+
+bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t rows,
+                   fl_error *error);

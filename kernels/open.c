@@ -1,0 +1,64 @@
+/* Chooses a device, and loads the GPU backend. */
+#include "base/number.h"
+#include "kernels/backend.h"
+#include "kernels/cpu/cpu.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The library stays loaded: the CUDA runtime cannot be unloaded safely. */
+static int load_backend(const fl_backend **backend, fl_error *error) {
+    const char *chosen = getenv("FAULTLINE_CUDA_BACKEND");
+    void *library = dlopen(chosen ? chosen : "libfaultline-cuda.so", RTLD_NOW | RTLD_LOCAL);
+    *backend = library ? dlsym(library, FL_BACKEND_SYMBOL) : NULL;
+    if (!*backend) {
+        const char *reason = dlerror();
+        fl_error_set(error, FL_CANNOT_RUN, "the CUDA backend cannot be loaded: %s", reason);
+        const bool has_gpu = access("/dev/nvidiactl", F_OK) == 0;
+        return chosen || has_gpu ? -1 : 0;
+    }
+    if ((*backend)->version != FL_BACKEND_VERSION) {
+        fl_error_set(error, FL_CANNOT_RUN,
+                     "the CUDA backend is version %d, and this build needs %d", (*backend)->version,
+                     FL_BACKEND_VERSION);
+        return -1;
+    }
+    return (*backend)->count(error);
+}
+
+int fl_device_count_gpus(fl_error *error) {
+    const fl_backend *backend = NULL;
+    return load_backend(&backend, error);
+}
+
+fl_device *fl_device_open(const char *request, int threads, fl_error *error) {
+    if (strcmp(request, "cpu") == 0) {
+        return fl_cpu_open(threads, error);
+    }
+    const bool automatic = strcmp(request, "auto") == 0;
+    uint64_t index = 0;
+    if (!automatic && strcmp(request, "cuda") != 0 &&
+        !(g_str_has_prefix(request, "cuda:") &&
+          fl_parse_count(request + strlen("cuda:"), &index))) {
+        fl_error_set(error, FL_BAD_INPUT, "unknown device '%s': use auto, cpu, cuda or cuda:N",
+                     request);
+        return NULL;
+    }
+    const fl_backend *backend = NULL;
+    const int count = load_backend(&backend, error);
+    if (count == 0 && automatic) {
+        return fl_cpu_open(threads, error);
+    }
+    if (count <= 0) {
+        fl_error_set(error, FL_CANNOT_RUN, "%s; --device cpu runs on the CPU", error->message);
+        return NULL;
+    }
+    if (index >= (uint64_t)count) {
+        fl_error_set(error, FL_CANNOT_RUN, "there is no %s: the last GPU is cuda:%d", request,
+                     count - 1);
+        return NULL;
+    }
+    return backend->open((int)index, error);
+}
