@@ -5,3 +5,5 @@ add_library(fl_harness STATIC
   trial.c
   workload.c)
 target_link_libraries(fl_harness PUBLIC fl_kernels)
+
+add_subdirectory(matrix)

@@ -27,3 +27,14 @@ void fl_explain(const fl_batch *batch, const char *format, ...) {
         va_end(arguments);
     }
 }
+
+json_t *fl_add_table(fl_context *context, const char *name, const char *title, json_t *columns,
+                     json_t *rows, bool show) {
+    if (!json_object_get(context->facts, "tables")) {
+        json_object_set_new(context->facts, "tables", json_object());
+    }
+    json_t *table = json_pack("{s:s, s:o, s:o, s:b}", "title", title, "columns", columns, "rows",
+                              rows, "show", show);
+    json_object_set_new(json_object_get(context->facts, "tables"), name, table);
+    return table;
+}

@@ -109,3 +109,8 @@ void fl_note(fl_context *context, const char *format, ...) __attribute__((format
 /* Adds a sentence to the batch's explanation, if it has one. */
 void fl_explain(const fl_batch *batch, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Adds a table to the facts, for `--table NAME`, and returns it; with `show`, it is printed
+ * unasked. Takes over `columns`, an array of names, and `rows`, an array of arrays. */
+json_t *fl_add_table(fl_context *context, const char *name, const char *title, json_t *columns,
+                     json_t *rows, bool show);

@@ -1,0 +1,260 @@
+#include "workloads/gemm/trials.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    ROW,
+    COLUMN,
+    CHANGED,
+    EXCESS
+};
+
+const fl_column fl_gemm_columns[FL_GEMM_COLUMNS] = {
+    [ROW] = {"row", FL_COLUMN_INTEGER},
+    [COLUMN] = {"column", FL_COLUMN_INTEGER},
+    [CHANGED] = {"changed_outputs", FL_COLUMN_INTEGER},
+    [EXCESS] = {"error_over_tolerance", FL_COLUMN_REAL},
+};
+
+/* Arrays have room for the product's capacity. */
+typedef struct {
+    fl_gemm *gemm;
+    fl_target target;
+    fl_striker striker;
+    fl_trial *trials;
+    fl_trial **pointers;
+    uint32_t *rows;     /* the row that each trial's fault is in */
+    uint32_t *in_order; /* 0, 1, 2, ... */
+    uint8_t *alarms;
+    char *host_y;
+} campaign;
+
+typedef struct {
+    int64_t changed;
+    double excess;
+    bool not_finite;
+} damage;
+
+static size_t struck_columns(const campaign *run) {
+    return run->target == FL_IN_OUTPUT ? run->gemm->shape.n : run->gemm->shape.k;
+}
+
+/* Only elements that left their golden bits need judging: the others have passed. */
+static void assess_row(const fl_gemm *gemm, size_t row, const char *result, damage *found) {
+    enum {
+        STRIDE = 32
+    };
+    const size_t size = fl_dtype_size(gemm->y_type);
+    const char *golden = (const char *)gemm->host_y + row * gemm->y_bytes;
+    for (size_t first = 0; first < gemm->shape.n; first += STRIDE) {
+        const size_t end = MIN(first + STRIDE, gemm->shape.n);
+        if (memcmp(result + first * size, golden + first * size, (end - first) * size) == 0) {
+            continue;
+        }
+        for (size_t j = first; j < end; j++) {
+            const uint64_t bits = fl_bits_at(gemm->y_type, result, j);
+            if (bits != fl_bits_at(gemm->y_type, golden, j)) {
+                const double value = fl_dtype_decode(gemm->y_type, bits);
+                const double excess = fl_reference_excess(gemm->reference, row, j, value);
+                found->changed++;
+                found->excess = MAX(found->excess, excess);
+                found->not_finite |= !isfinite(value);
+            }
+        }
+    }
+}
+
+static uint8_t cause_of(damage found) {
+    if (found.not_finite) {
+        return FL_CAUSE_NOT_FINITE;
+    }
+    if (found.excess > 1) {
+        return FL_CAUSE_WRONG_RESULT;
+    }
+    return found.changed ? FL_CAUSE_TOLERATED : FL_CAUSE_IDENTICAL;
+}
+
+static void record(const campaign *run, fl_trial *trial, damage found) {
+    trial->cause = cause_of(found);
+    trial->protected_cause = trial->cause;
+    trial->cells[ROW].integer = (int64_t)(trial->fault.position / struck_columns(run));
+    trial->cells[COLUMN].integer = (int64_t)(trial->fault.position % struck_columns(run));
+    trial->cells[CHANGED].integer = found.changed;
+    trial->cells[EXCESS].real = found.excess;
+}
+
+static void report(const campaign *run, const fl_trial *trial) {
+    static const char *const matrices[FL_TARGET_COUNT] = {"Y", "X", "W"};
+    const fl_batch *batch = run->striker.batch;
+    if (batch->explanation) {
+        const fl_dtype dtype = run->target ? run->gemm->layer.dtype : run->gemm->y_type;
+        fl_explain(batch, "%s[%lld][%lld] went from %.9g to %.9g.", matrices[run->target],
+                   (long long)trial->cells[ROW].integer, (long long)trial->cells[COLUMN].integer,
+                   fl_dtype_decode(dtype, trial->before), fl_dtype_decode(dtype, trial->after));
+        fl_explain(batch, "Outputs changed: %lld. The worst error is %.3g times its tolerance.",
+                   (long long)trial->cells[CHANGED].integer, trial->cells[EXCESS].real);
+    }
+    batch->emit(batch, trial);
+}
+
+static bool strike(campaign *run, const uint32_t *rows, size_t count, fl_error *error) {
+    const fl_gemm *gemm = run->gemm;
+    const bool output = run->target == FL_IN_OUTPUT;
+    const fl_view view = {.data = output ? gemm->y : gemm->x,
+                          .dtype = output ? gemm->y_type : gemm->layer.dtype,
+                          .columns = struck_columns(run),
+                          .stride = struck_columns(run)};
+    return fl_strike_rows(&run->striker, view, run->pointers, rows, count, error);
+}
+
+/* The whole product, with the first trial's fault. */
+static bool run_whole(campaign *run, fl_variant variant, fl_error *error) {
+    fl_gemm *gemm = run->gemm;
+    fl_device *device = gemm->device;
+    const size_t m = gemm->shape.m;
+    device->ops->copy_rows(device, (fl_rows){gemm->x, NULL}, (fl_rows){gemm->golden_x, NULL}, m,
+                           gemm->x_bytes);
+    if (variant == FL_PROTECTED) {
+        fl_gemm_expect(gemm, gemm->x, m);
+    }
+    if (run->target == FL_IN_WEIGHT) {
+        return fl_strike_weight(&run->striker, gemm->linear, &gemm->layer, run->trials, gemm->y,
+                                gemm->x, m, error);
+    }
+    if (run->target == FL_IN_INPUT && !strike(run, run->rows, 1, error)) {
+        return false;
+    }
+    device->ops->run_linear(device, gemm->linear, gemm->y, gemm->x, m);
+    return run->target == FL_IN_INPUT || strike(run, run->rows, 1, error);
+}
+
+static damage assess_whole(const campaign *run) {
+    const fl_gemm *gemm = run->gemm;
+    gemm->device->ops->download(gemm->device, run->host_y, gemm->y, gemm->shape.m * gemm->y_bytes);
+    damage found = {0};
+    for (size_t row = 0; row < gemm->shape.m; row++) {
+        assess_row(gemm, row, run->host_y + row * gemm->y_bytes, &found);
+    }
+    return found;
+}
+
+static bool run_naive(campaign *run, fl_error *error) {
+    fl_gemm *gemm = run->gemm;
+    fl_device *device = gemm->device;
+    fl_trial *trial = run->trials;
+    const size_t m = gemm->shape.m;
+    if (!run_whole(run, FL_PLAIN, error)) {
+        return false;
+    }
+    record(run, trial, assess_whole(run));
+    if (gemm->protection == FL_UNPROTECTED) {
+        return true;
+    }
+    if (!run_whole(run, FL_PROTECTED, error)) {
+        return false;
+    }
+    fl_gemm_observe(gemm, gemm->x, m);
+    device->ops->download(device, run->alarms, gemm->sums.alarms, m);
+    const bool alarmed = fl_any_alarm(run->alarms, m);
+    trial->detected =
+        run->target == FL_IN_WEIGHT ? alarmed : fl_any_alarm(run->alarms + run->rows[0], 1);
+    if (alarmed && gemm->replays) {
+        fl_gemm_run(gemm, FL_PROTECTED);
+    }
+    trial->protected_cause = cause_of(assess_whole(run));
+    return true;
+}
+
+/* Trial i has row i of the product. Replay gives the golden bits, as the naive run shows. */
+static bool run_rows(campaign *run, size_t count, fl_error *error) {
+    fl_gemm *gemm = run->gemm;
+    fl_device *device = gemm->device;
+    const bool protect = gemm->protection != FL_UNPROTECTED;
+    if (protect || run->target == FL_IN_INPUT) {
+        device->ops->copy_rows(device, (fl_rows){gemm->x, NULL},
+                               (fl_rows){gemm->golden_x, run->rows}, count, gemm->x_bytes);
+    }
+    fl_gemm_expect(gemm, gemm->x, count);
+    if (run->target == FL_IN_OUTPUT) {
+        device->ops->copy_rows(device, (fl_rows){gemm->y, NULL},
+                               (fl_rows){gemm->golden_y, run->rows}, count, gemm->y_bytes);
+    }
+    if (!strike(run, run->in_order, count, error)) {
+        return false;
+    }
+    if (run->target == FL_IN_INPUT) {
+        device->ops->run_linear(device, gemm->linear, gemm->y, gemm->x, count);
+    }
+    fl_gemm_observe(gemm, gemm->x, count);
+    device->ops->download(device, run->alarms, gemm->sums.alarms, protect ? count : 0);
+    device->ops->download(device, run->host_y, gemm->y, count * gemm->y_bytes);
+#pragma omp parallel for if (run->target == FL_IN_INPUT)
+    for (size_t i = 0; i < count; i++) {
+        fl_trial *trial = &run->trials[i];
+        damage found = {0};
+        assess_row(gemm, run->rows[i], run->host_y + i * gemm->y_bytes, &found);
+        record(run, trial, found);
+        trial->detected = protect && fl_any_alarm(run->alarms + i, 1);
+        if (trial->detected && gemm->replays) {
+            trial->protected_cause = FL_CAUSE_IDENTICAL;
+        }
+    }
+    return true;
+}
+
+static bool flush(campaign *run, size_t count, bool naive, fl_error *error) {
+    if (count == 0) {
+        return true;
+    }
+    if (!(naive ? run_naive(run, error) : run_rows(run, count, error)) ||
+        !run->gemm->device->ops->finish(run->gemm->device, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        report(run, &run->trials[i]);
+    }
+    return true;
+}
+
+bool fl_gemm_run_trials(fl_gemm *gemm, uint32_t site, fl_target target, bool naive,
+                        const fl_batch *batch, fl_error *error) {
+    const size_t capacity = gemm->capacity;
+    g_autoptr(fl_arena) arena = fl_arena_new(gemm->device);
+    g_autofree fl_trial *trials = g_new(fl_trial, capacity);
+    g_autofree fl_trial **pointers = g_new(fl_trial *, capacity);
+    g_autofree uint32_t *rows = g_new(uint32_t, 2 * capacity);
+    g_autofree uint8_t *alarms = g_malloc(capacity);
+    g_autofree char *host_y = g_malloc_n(capacity, gemm->y_bytes);
+    void *staging = fl_arena_allocate(arena, capacity * MAX(gemm->x_bytes, gemm->y_bytes));
+    campaign run = {.gemm = gemm,
+                    .target = target,
+                    .striker = {.device = gemm->device, .batch = batch, .staging = staging},
+                    .trials = trials,
+                    .pointers = pointers,
+                    .rows = rows,
+                    .in_order = rows + capacity,
+                    .alarms = alarms,
+                    .host_y = host_y};
+    for (size_t i = 0; i < capacity; i++) {
+        pointers[i] = &trials[i];
+        run.in_order[i] = (uint32_t)i;
+    }
+    /* A weight reaches every row; and another row's false alarm replays this one too. */
+    const bool whole = naive || target == FL_IN_WEIGHT || gemm->false_alarm;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->faults[i].site != site) {
+            continue;
+        }
+        trials[count] = (fl_trial){.fault = batch->faults[i]};
+        rows[count++] = (uint32_t)(batch->faults[i].position / struck_columns(&run));
+        if (whole || count == capacity) {
+            if (!flush(&run, count, whole, error)) {
+                return false;
+            }
+            count = 0;
+        }
+    }
+    return flush(&run, count, whole, error);
+}
