@@ -3,3 +3,4 @@ target_link_libraries(fl_workloads PUBLIC fl_harness)
 
 add_subdirectory(gemm)
 target_link_libraries(fl_workloads PUBLIC fl_gemm)
+add_subdirectory(vit/input)
