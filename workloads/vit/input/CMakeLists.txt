@@ -1,5 +1,4 @@
 pkg_check_modules(vit_input REQUIRED IMPORTED_TARGET libcurl libjpeg libpng libexif)
-find_library(csv_library csv REQUIRED)
 
 add_library(fl_vit_input STATIC
   checkpoint.c
@@ -18,12 +17,13 @@ add_library(fl_vit_input STATIC
   parts.c
   preprocess.c
   resample.c
+  rows.c
   safetensors.c
   source.c
   synthetic.c
   timm.c
   transformers.c)
-target_link_libraries(fl_vit_input PUBLIC fl_harness PRIVATE PkgConfig::vit_input ${csv_library})
+target_link_libraries(fl_vit_input PUBLIC fl_harness PRIVATE PkgConfig::vit_input)
 
 # These loops need the vectoriser, and a fused multiply-add would change Pillow's weights.
 set_source_files_properties(resample.c safetensors.c PROPERTIES

@@ -12,9 +12,9 @@ enum {
 
 char *fl_printable(const char *text) {
     char *valid = g_utf8_make_valid(text, -1);
-    for (char *next = valid; *next; next++) {
-        if (g_ascii_iscntrl(*next)) {
-            *next = '?';
+    for (char *next = valid; *next; next = g_utf8_next_char(next)) {
+        if (g_unichar_iscntrl(g_utf8_get_char(next))) {
+            memset(next, '?', (size_t)(g_utf8_next_char(next) - next));
         }
     }
     return valid;

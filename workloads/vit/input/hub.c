@@ -85,7 +85,8 @@ static bool report_outage(const fl_hub *hub, const char *missing, fl_error *erro
     if (hub->outage.status == FL_BAD_INPUT) {
         *error = hub->outage;
     } else {
-        fl_error_set(error, hub->outage.status, "%s is not in the cache (%s), and %s", missing,
+        fl_error_set(error, hub->outage.status,
+                     "is not a folder, %s is not in the hub cache (%s), and %s", missing,
                      hub->settings.cache, hub->outage.message);
     }
     return fl_blame(error, hub->name);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -118,8 +119,10 @@ bool fl_hub_blob_fetch(const fl_hub_settings *settings, const fl_hub_blob *blob,
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *partial =
         g_strdup_printf("%s.%s.incomplete", blob->path, locked ? "faultline" : unique);
-    bool done = g_file_test(blob->path, G_FILE_TEST_EXISTS) ||
-                download(settings, blob, partial, context, error);
+    struct stat status;
+    bool cached =
+        stat(blob->path, &status) == 0 && (!blob->size || (size_t)status.st_size == blob->size);
+    bool done = cached || download(settings, blob, partial, context, error);
     close(lock);
     return done;
 }

@@ -11,7 +11,7 @@ enum {
 
 /* The images under `folder`, in an order that depends on their names alone, labelled by its
  * labels.csv, by its class folders, or not at all. Adds one hash of all contents and labels to the
- * context's inputs, under `role`. */
+ * context's inputs, under `role`. A synthetic model gets no labels. */
 fl_images *fl_images_open(const char *folder, const fl_vit_config *config, const char *role,
                           fl_context *context, fl_error *error);
 

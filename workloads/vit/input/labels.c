@@ -2,74 +2,30 @@
 
 #include "workloads/vit/input/files.h"
 #include "workloads/vit/input/images.h"
-
-#include <csv.h>
+#include "workloads/vit/input/rows.h"
 
 enum {
     MAX_TABLE_BYTES = 128 << 20,
-    MAX_COLUMNS = 1024,
-    SAMPLE_LINES = 200, /* that decide the separator */
+    SAMPLE_ROWS = 200, /* that decide the separator, and among which the first image's must be */
+    MAX_CELL_BYTES = 4096, /* of a path */
     NO_COLUMN = -1,
 };
 
-typedef struct table table;
-struct table {
+typedef struct {
     const fl_classes *classes;
     GPtrArray *images;
     fl_names files;
     fl_error *error;
 
-    /* Takes each row that is not empty. Once it fails, no more are read. */
-    bool (*take_row)(table *state);
-    bool failed;
-    size_t line;
-    GPtrArray *cells;
-
-    size_t score;
+    GPtrArray *cells;  /* of the current row */
     GPtrArray *header; /* the last row of two cells or more above the first image's */
     int file_column;
     int label_column;
     size_t columns;
-};
-
-static void end_cell(void *bytes, size_t size, void *pointer) {
-    table *state = pointer;
-    if (state->cells->len < MAX_COLUMNS) {
-        g_ptr_array_add(state->cells, g_strstrip(g_strndup(bytes ? bytes : "", size)));
-    }
-}
+} table;
 
 static const char *cell_at(const GPtrArray *cells, int column) {
-    return cells && column >= 0 && (unsigned)column < cells->len ? cells->pdata[column] : "";
-}
-
-static void end_row(int terminator, void *pointer) {
-    (void)terminator;
-    table *state = pointer;
-    while (state->cells->len > 0 && !*cell_at(state->cells, (int)state->cells->len - 1)) {
-        g_ptr_array_remove_index(state->cells, state->cells->len - 1);
-    }
-    if (state->cells->len > 0 && !state->failed) {
-        state->failed = !state->take_row(state);
-    }
-    g_ptr_array_set_size(state->cells, 0);
-}
-
-/* Line by line, since libcsv does not count them. */
-static void read_rows(table *state, const char *text, char separator, size_t lines) {
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)separator);
-    state->line = 0;
-    while (*text && state->line < lines && !state->failed) {
-        size_t length = strcspn(text, "\r\n");
-        length += g_str_has_prefix(text + length, "\r\n") ? 2 : text[length] != '\0';
-        state->line++;
-        csv_parse(&parser, text, length, end_cell, end_row, state);
-        text += length;
-    }
-    csv_fini(&parser, end_cell, end_row, state);
-    csv_free(&parser);
+    return (unsigned)column < cells->len ? cells->pdata[column] : "";
 }
 
 static void index_files(table *state) {
@@ -88,6 +44,9 @@ static void index_files(table *state) {
 
 /* A path may start above the folder, as those that scripts write do. */
 static int find_file(const table *state, const char *cell) {
+    if (strlen(cell) > MAX_CELL_BYTES) {
+        return FL_NAME_UNKNOWN;
+    }
     g_autofree char *path = g_strdelimit(g_strdup(cell), "\\", '/');
     int index = fl_names_find(&state->files, path);
     for (char *slash = strchr(path, '/'); slash && index == FL_NAME_UNKNOWN;
@@ -102,26 +61,28 @@ static int find_file(const table *state, const char *cell) {
     return index;
 }
 
-static bool score_row(table *state) {
-    for (int column = 0; state->cells->len > 1 && (unsigned)column < state->cells->len; column++) {
-        const char *cell = cell_at(state->cells, column);
-        state->score += fl_has_image_ending(cell);
-        state->score += find_file(state, cell) != FL_NAME_UNKNOWN ? 2 : 0;
+static size_t score_separator(const table *state, const char *text, char separator) {
+    g_auto(fl_rows) rows = fl_rows_start(text, separator);
+    size_t score = 0;
+    for (int row = 0; row < SAMPLE_ROWS && fl_rows_next(&rows); row++) {
+        for (size_t column = 0; rows.cells->len > 1 && column < rows.cells->len; column++) {
+            const char *cell = rows.cells->pdata[column];
+            score += fl_has_image_ending(cell);
+            score += find_file(state, cell) != FL_NAME_UNKNOWN ? 2 : 0;
+        }
     }
-    return true;
+    return score;
 }
 
 /* Class names hold commas, so the separator is the one that best sets file names apart. */
-static char choose_separator(table *state, const char *text) {
+static char choose_separator(const table *state, const char *text) {
     char best = ',';
     size_t best_score = 0;
-    state->take_row = score_row;
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        state->score = 0;
-        read_rows(state, text, *separator, SAMPLE_LINES);
-        if (state->score > best_score) {
+        size_t score = score_separator(state, text, *separator);
+        if (score > best_score) {
             best = *separator;
-            best_score = state->score;
+            best_score = score;
         }
     }
     return best;
@@ -223,19 +184,31 @@ static void *copy_cell(const void *cell, void *unused) {
 
 static bool label_row(table *state) {
     const char *first = cell_at(state->cells, 0);
-    if (state->file_column != NO_COLUMN) {
-        bool remark = *first == '#' && find_file(state, first) == FL_NAME_UNKNOWN;
-        return remark || label_image(state);
+    if (state->file_column == NO_COLUMN) {
+        state->file_column = find_file_column(state);
+        if (state->file_column == NO_COLUMN && state->cells->len > 1) {
+            g_clear_pointer(&state->header, g_ptr_array_unref);
+            state->header = g_ptr_array_copy(state->cells, copy_cell, NULL);
+        }
+        return state->file_column == NO_COLUMN || (find_label_column(state) && label_image(state));
     }
-    state->file_column = find_file_column(state);
-    if (state->file_column != NO_COLUMN) {
-        return find_label_column(state) && label_image(state);
+    bool remark = *first == '#' && find_file(state, first) == FL_NAME_UNKNOWN;
+    return remark || label_image(state);
+}
+
+static bool label_rows(table *state, const char *text) {
+    g_auto(fl_rows) rows = fl_rows_start(text, choose_separator(state, text));
+    state->cells = rows.cells;
+    for (size_t row = 0;
+         (row < SAMPLE_ROWS || state->file_column != NO_COLUMN) && fl_rows_next(&rows); row++) {
+        if (!label_row(state)) {
+            return fl_fail(state->error, FL_BAD_INPUT, "line %zu: %s", rows.line,
+                           state->error->message);
+        }
     }
-    if (state->cells->len > 1) {
-        g_clear_pointer(&state->header, g_ptr_array_unref);
-        state->header = g_ptr_array_copy(state->cells, copy_cell, NULL);
-    }
-    return true;
+    return state->file_column != NO_COLUMN ||
+           fl_fail(state->error, FL_BAD_INPUT, "names no image; its rows must read like %s,3",
+                   ((const fl_image_file *)state->images->pdata[0])->name);
 }
 
 static void drop_unlabelled(GPtrArray *images, fl_context *context) {
@@ -264,23 +237,13 @@ bool fl_label_by_table(const fl_classes *classes, fl_listing *listing, fl_contex
                    .images = listing->images,
                    .files = fl_names_new(),
                    .error = error,
-                   .cells = g_ptr_array_new_with_free_func(g_free),
                    .file_column = NO_COLUMN};
     index_files(&state);
-    char separator = choose_separator(&state, text);
-    state.take_row = label_row;
-    read_rows(&state, text, separator, SIZE_MAX);
+    bool labelled = label_rows(&state, text);
     g_clear_pointer(&state.header, g_ptr_array_unref);
-    g_ptr_array_unref(state.cells);
     fl_names_clear(&state.files);
-
-    if (state.failed) {
-        return fl_fail(error, FL_BAD_INPUT, "line %zu: %s", state.line, error->message);
+    if (labelled) {
+        drop_unlabelled(listing->images, context);
     }
-    if (state.file_column == NO_COLUMN) {
-        return fl_fail(error, FL_BAD_INPUT, "names no image; its rows must read like %s,3",
-                       ((const fl_image_file *)listing->images->pdata[0])->name);
-    }
-    drop_unlabelled(listing->images, context);
-    return true;
+    return labelled;
 }

@@ -139,8 +139,17 @@ uint8_t *fl_resample(const fl_pixels *image, const fl_axis *rows, const fl_axis 
     kernel across = make_kernel(columns, filter);
     size_t stride = image->width * FL_PIXEL_BYTES;
     const uint8_t *corner = image->bytes + down.first * stride + across.first * FL_PIXEL_BYTES;
-    g_autofree uint8_t *half = pass_across(&across, corner, stride, down.inputs);
-    uint8_t *result = pass_down(&down, half, across.outputs * FL_PIXEL_BYTES, across.outputs);
+    /* The order changes the rounding. This is Pillow's choice from version 13 on. */
+    bool down_first = rows->size > rows->resized &&
+                      rows->size + 2 * columns->resized > rows->resized + 2 * columns->size;
+    uint8_t *result = NULL;
+    if (down_first) {
+        g_autofree uint8_t *half = pass_down(&down, corner, stride, across.inputs);
+        result = pass_across(&across, half, across.inputs * FL_PIXEL_BYTES, down.outputs);
+    } else {
+        g_autofree uint8_t *half = pass_across(&across, corner, stride, down.inputs);
+        result = pass_down(&down, half, across.outputs * FL_PIXEL_BYTES, across.outputs);
+    }
     free_kernel(&down);
     free_kernel(&across);
     return result;

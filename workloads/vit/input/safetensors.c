@@ -155,9 +155,10 @@ static bool check_coverage(GPtrArray *added, size_t data_start, size_t size, fl_
         end += tensor->count * fl_dtype_size(tensor->dtype);
     }
     if (end != size) {
-        return fl_fail(error, FL_BAD_INPUT,
-                       "is %s: it has %zu bytes, and its header describes %zu; get it again",
-                       end > size ? "cut short" : "too long", size, end);
+        return fl_fail(
+            error, FL_BAD_INPUT,
+            "is %s: it has %zu bytes, and its header describes %zu; replace or delete it",
+            end > size ? "cut short" : "too long", size, end);
     }
     return true;
 }

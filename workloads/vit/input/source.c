@@ -121,14 +121,23 @@ static char *advise_twin(const char *name) {
 
 static void refuse_pickle(const fl_source *source, const char *file, fl_error *error) {
     g_autofree char *advice = advise_twin(source->name);
-    g_autofree char *quoted = g_shell_quote(source->name);
-    fl_error_set(
-        error, FL_BAD_INPUT,
-        "has its weights only as a pickle (%s), which can run code and is never read. %s "
-        "with transformers, and then use model:./converted: python -c 'import sys, "
-        "transformers as t; [c.from_pretrained(sys.argv[1]).save_pretrained(\"converted\") "
-        "for c in (t.AutoModelForImageClassification, t.AutoImageProcessor)]' %s",
-        file, advice, quoted);
+    g_autofree char *place =
+        source->hub
+            ? g_strdup_printf("run `hf download %s --local-dir converted`, and in that folder",
+                              source->name)
+            : g_strdup("in its folder,");
+    const char *method =
+        g_str_has_suffix(file, ".json")
+            ? "python -c 'import transformers as t; "
+              "t.AutoModelForImageClassification.from_pretrained(\".\").save_pretrained(\".\")'"
+            : "python -c 'import torch, safetensors.torch as s; s.save_file({k: v.contiguous() for "
+              "k, v in "
+              "torch.load(\"pytorch_model.bin\", \"cpu\", weights_only=True).items()}, \"" WEIGHTS
+              "\")'";
+    fl_error_set(error, FL_BAD_INPUT,
+                 "has its weights only as a pickle (%s), which can run code and is never read. %s: "
+                 "%s run %s",
+                 file, advice, place, method);
 }
 
 char **fl_source_weights(fl_source *source, fl_error *error) {
@@ -152,7 +161,9 @@ char **fl_source_weights(fl_source *source, fl_error *error) {
     if (files[index]) {
         refuse_pickle(source, files[index], error);
     } else {
-        fl_error_set(error, FL_BAD_INPUT, "has neither " WEIGHTS " nor " SHARD_INDEX);
+        fl_error_set(error, FL_BAD_INPUT,
+                     "has neither " WEIGHTS " nor " SHARD_INDEX
+                     "; weights in other formats (.pth, .npz, .h5) must be converted");
     }
     fl_error_name(error, source->name);
     return NULL;
