@@ -3,6 +3,7 @@ pkg_check_modules(vit_input REQUIRED IMPORTED_TARGET libcurl libjpeg libpng libe
 add_library(fl_vit_input STATIC
   checkpoint.c
   classes.c
+  csv.c
   decode.c
   description.c
   files.c
@@ -17,7 +18,6 @@ add_library(fl_vit_input STATIC
   parts.c
   preprocess.c
   resample.c
-  rows.c
   safetensors.c
   source.c
   synthetic.c

@@ -1,8 +1,8 @@
 #include "workloads/vit/input/labels.h"
 
+#include "workloads/vit/input/csv.h"
 #include "workloads/vit/input/files.h"
 #include "workloads/vit/input/images.h"
-#include "workloads/vit/input/rows.h"
 
 enum {
     MAX_TABLE_BYTES = 128 << 20,
@@ -62,9 +62,9 @@ static int find_file(const table *state, const char *cell) {
 }
 
 static size_t score_separator(const table *state, const char *text, char separator) {
-    g_auto(fl_rows) rows = fl_rows_start(text, separator);
+    g_auto(fl_csv_reader) rows = fl_csv_reader_start(text, separator);
     size_t score = 0;
-    for (int row = 0; row < SAMPLE_ROWS && fl_rows_next(&rows); row++) {
+    for (int row = 0; row < SAMPLE_ROWS && fl_csv_reader_next(&rows); row++) {
         for (size_t column = 0; rows.cells->len > 1 && column < rows.cells->len; column++) {
             const char *cell = rows.cells->pdata[column];
             score += fl_has_image_ending(cell);
@@ -197,10 +197,11 @@ static bool label_row(table *state) {
 }
 
 static bool label_rows(table *state, const char *text) {
-    g_auto(fl_rows) rows = fl_rows_start(text, choose_separator(state, text));
+    g_auto(fl_csv_reader) rows = fl_csv_reader_start(text, choose_separator(state, text));
     state->cells = rows.cells;
     for (size_t row = 0;
-         (row < SAMPLE_ROWS || state->file_column != NO_COLUMN) && fl_rows_next(&rows); row++) {
+         (row < SAMPLE_ROWS || state->file_column != NO_COLUMN) && fl_csv_reader_next(&rows);
+         row++) {
         if (!label_row(state)) {
             return fl_fail(state->error, FL_BAD_INPUT, "line %zu: %s", rows.line,
                            state->error->message);

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdbool.h>
 
 #ifdef __x86_64__
 #define VECTORISED __attribute__((target_clones("avx2", "default")))

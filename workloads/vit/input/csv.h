@@ -15,13 +15,13 @@ typedef struct {
     const char *rest;
     size_t lines_read;
     char separator;
-} fl_rows;
+} fl_csv_reader;
 
 /* Borrows `text`. */
-fl_rows fl_rows_start(const char *text, char separator);
-void fl_rows_clear(fl_rows *rows);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_rows, fl_rows_clear)
+fl_csv_reader fl_csv_reader_start(const char *text, char separator);
+void fl_csv_reader_clear(fl_csv_reader *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_csv_reader, fl_csv_reader_clear)
 
 /* Moves to the next row that is not empty; false if there is none. A quote that is never closed is
  * an ordinary character, so that it cannot swallow the rows below. */
-bool fl_rows_next(fl_rows *rows);
+bool fl_csv_reader_next(fl_csv_reader *rows);

@@ -1,11 +1,11 @@
-#include "workloads/vit/input/rows.h"
+#include "workloads/vit/input/csv.h"
 
-fl_rows fl_rows_start(const char *text, char separator) {
-    return (fl_rows){
+fl_csv_reader fl_csv_reader_start(const char *text, char separator) {
+    return (fl_csv_reader){
         .cells = g_ptr_array_new_with_free_func(g_free), .rest = text, .separator = separator};
 }
 
-void fl_rows_clear(fl_rows *rows) {
+void fl_csv_reader_clear(fl_csv_reader *rows) {
     g_ptr_array_unref(rows->cells);
 }
 
@@ -22,7 +22,7 @@ static bool ends_line(const char *next) {
     return *next == '\n' || (*next == '\r' && next[1] != '\n');
 }
 
-static char *read_cell(fl_rows *rows) {
+static char *read_cell(fl_csv_reader *rows) {
     const char ends[] = {rows->separator, '\r', '\n', '\0'};
     const char *start = rows->rest + strspn(rows->rest, " ");
     const char *quote = find_closing_quote(start, ends);
@@ -38,7 +38,7 @@ static char *read_cell(fl_rows *rows) {
     return g_string_free(cell, FALSE);
 }
 
-static void read_row(fl_rows *rows) {
+static void read_row(fl_csv_reader *rows) {
     rows->line = ++rows->lines_read;
     int filled = 0;
     for (bool more = true; more;) {
@@ -53,7 +53,7 @@ static void read_row(fl_rows *rows) {
     g_ptr_array_set_size(rows->cells, filled);
 }
 
-bool fl_rows_next(fl_rows *rows) {
+bool fl_csv_reader_next(fl_csv_reader *rows) {
     g_ptr_array_set_size(rows->cells, 0);
     while (*rows->rest && rows->cells->len == 0) {
         read_row(rows);
