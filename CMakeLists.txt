@@ -11,6 +11,7 @@ add_subdirectory(base)
 add_subdirectory(kernels)
 add_subdirectory(harness)
 add_subdirectory(workloads)
+add_subdirectory(reports)
 
 if(FAULTLINE_TESTS)
   enable_testing()

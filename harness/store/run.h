@@ -103,3 +103,8 @@ bool fl_run_is_protected(const fl_run *run);
 
 /* The planned trials that fall to this run's shard. */
 uint64_t fl_run_shard_trials(const fl_run *run);
+
+bool fl_run_is_exhaustive(const fl_run *run);
+
+/* The sites that have a share. */
+size_t fl_run_selected_sites(const fl_run *run);

@@ -1,0 +1,15 @@
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
+
+target_sources(fl_harness PRIVATE
+  description.c
+  files.c
+  hdf5_layout.c
+  hdf5_read.c
+  hdf5_write.c
+  journal_file.c
+  lock.c
+  results.c
+  row.c
+  run.c
+  store.c)
+target_link_libraries(fl_harness PRIVATE PkgConfig::hdf5)

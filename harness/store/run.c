@@ -1,0 +1,176 @@
+#include "harness/store/run.h"
+
+#include "harness/store/description.h"
+
+#include <string.h>
+
+static json_t *copy_or_null(const json_t *value) {
+    return value ? json_deep_copy(value) : json_null();
+}
+
+static json_t *hash_this_program(void) {
+    g_autoptr(GMappedFile) program = g_mapped_file_new("/proc/self/exe", FALSE, NULL);
+    if (!program) {
+        return json_null();
+    }
+    char hash[FL_KEY_SIZE];
+    fl_hash_bytes(g_mapped_file_get_contents(program), g_mapped_file_get_length(program), hash);
+    return json_string(hash);
+}
+
+json_t *fl_provenance_new(char *const *command_line, const char *device, const json_t *libraries,
+                          const json_t *inputs) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:s}", "version", FL_VERSION,
+                     "command_line", fl_json_texts(command_line), "host",
+                     fl_json_text(g_get_host_name()), "device", fl_json_text(device), "libraries",
+                     copy_or_null(libraries), "inputs", copy_or_null(inputs), "binary",
+                     hash_this_program(), "time", time);
+}
+
+/* Escaped, so that names which are not UTF-8 keep their differences. */
+static void append_word(json_t *array, const char *word) {
+    g_autofree char *escaped = g_strescape(word, NULL);
+    json_array_append_new(array, json_string(escaped));
+}
+
+static void set_key(fl_run *run, const fl_experiment *experiment) {
+    static const char *const keyed[] = {"version", "binary", "device", "libraries", "inputs"};
+    json_auto_t *parts =
+        json_pack("[s, o, I, I]", fl_run_command_name(run), fl_experiment_values(experiment, true),
+                  (json_int_t)run->shard.index, (json_int_t)run->shard.count);
+    for (size_t i = 0; i < G_N_ELEMENTS(keyed); i++) {
+        json_array_append_new(parts, copy_or_null(json_object_get(run->provenance, keyed[i])));
+    }
+    if (json_is_number(json_object_get(run->options, "half-width"))) {
+        /* The confidence then decides the number of trials. */
+        json_array_append(parts, json_object_get(run->options, "confidence"));
+    }
+    append_word(parts, run->workload);
+    for (char **argument = run->arguments; argument && *argument; argument++) {
+        append_word(parts, *argument);
+    }
+    fl_hash_json(parts, run->key);
+}
+
+fl_run *fl_run_new(const fl_experiment *experiment, const json_t *provenance, fl_shard shard) {
+    fl_run *run = g_new(fl_run, 1);
+    *run = (fl_run){
+        .command = experiment->command,
+        .workload = g_strdup(experiment->workload),
+        .arguments = g_strdupv(experiment->arguments),
+        .options = fl_experiment_values(experiment, false),
+        .given = json_deep_copy(experiment->given),
+        .provenance = json_deep_copy(provenance),
+        .shard = shard,
+        .facts = json_object(),
+    };
+    g_autofree char *uuid = g_uuid_string_random();
+    g_strlcpy(run->uuid, uuid, sizeof run->uuid);
+    set_key(run, experiment);
+    return run;
+}
+
+void fl_run_free(fl_run *run) {
+    if (!run) {
+        return;
+    }
+    for (size_t i = 0; i < run->site_count; i++) {
+        g_free(run->sites[i].name);
+    }
+    for (size_t i = 0; i < run->column_count; i++) {
+        g_free((char *)run->columns[i].name);
+    }
+    for (size_t i = 0; i < run->case_count; i++) {
+        g_free((char *)run->cases[i].costs.name);
+        g_free(run->cases[i].pairs);
+    }
+    g_free(run->sites);
+    g_free(run->columns);
+    g_free(run->cases);
+    g_free(run->workload);
+    g_strfreev(run->arguments);
+    g_free(run->suite);
+    json_decref(run->options);
+    json_decref(run->given);
+    json_decref(run->provenance);
+    json_decref(run->facts);
+    g_free(run);
+}
+
+void fl_run_set_facts(fl_run *run, const json_t *facts) {
+    json_t *copy = facts ? json_deep_copy(facts) : json_object();
+    json_decref(run->facts);
+    run->facts = copy;
+}
+
+void fl_run_set_suite(fl_run *run, const char *name, const char *invocation, uint64_t entry) {
+    g_free(run->suite);
+    run->suite = g_strdup(name);
+    g_strlcpy(run->suite_invocation, invocation, sizeof run->suite_invocation);
+    run->suite_entry = entry;
+}
+
+void fl_run_add_case(fl_run *run, const fl_case *costs, const fl_pair *pairs, size_t pair_count) {
+    run->cases = g_renew(fl_run_case, run->cases, run->case_count + 1);
+    fl_run_case *added = &run->cases[run->case_count++];
+    *added = (fl_run_case){*costs, g_memdup2(pairs, pair_count * sizeof *pairs), pair_count};
+    added->costs.name = g_utf8_make_valid(costs->name, -1);
+}
+
+void fl_run_set_campaign(fl_run *run, const fl_golden *golden, const fl_sampler *sampler) {
+    run->site_count = golden->site_count;
+    run->sites = g_new(fl_run_site, golden->site_count);
+    for (size_t i = 0; i < golden->site_count; i++) {
+        const fl_site *site = &golden->sites[i];
+        run->sites[i] = (fl_run_site){g_utf8_make_valid(site->name, -1), site->population,
+                                      fl_sampler_share(sampler, i), site->dtype};
+    }
+    run->column_count = golden->column_count;
+    run->columns = g_new(fl_column, golden->column_count);
+    for (size_t i = 0; i < golden->column_count; i++) {
+        run->columns[i] =
+            (fl_column){g_utf8_make_valid(golden->columns[i].name, -1), golden->columns[i].type};
+    }
+    run->planned_trials = fl_sampler_trials(sampler);
+}
+
+const char *fl_run_command_name(const fl_run *run) {
+    if (run->command == FL_COMMAND_VERIFY) {
+        return "verify";
+    }
+    return run->command == FL_COMMAND_INJECT ? "inject" : "bench";
+}
+
+const char *fl_run_device(const fl_run *run) {
+    const char *device = json_string_value(json_object_get(run->provenance, "device"));
+    return device ? device : "an unknown device";
+}
+
+const char *fl_run_option(const fl_run *run, const char *name) {
+    return json_string_value(json_object_get(run->options, name));
+}
+
+bool fl_run_is_protected(const fl_run *run) {
+    const char *protection = fl_run_option(run, "protect");
+    return (protection && strcmp(protection, "none") != 0) ||
+           json_is_true(json_object_get(run->facts, "protected"));
+}
+
+uint64_t fl_run_shard_trials(const fl_run *run) {
+    return run->planned_trials / run->shard.count +
+           (run->shard.index < run->planned_trials % run->shard.count);
+}
+
+bool fl_run_is_exhaustive(const fl_run *run) {
+    return json_is_true(json_object_get(run->options, "exhaustive"));
+}
+
+size_t fl_run_selected_sites(const fl_run *run) {
+    size_t count = 0;
+    for (size_t i = 0; i < run->site_count; i++) {
+        count += run->sites[i].share > 0;
+    }
+    return count;
+}

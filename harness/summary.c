@@ -1,0 +1,289 @@
+#include "harness/summary.h"
+
+#include <math.h>
+
+/* Counts fit 32 bits, since a campaign has at most FL_MAX_TRIALS. */
+typedef struct {
+    uint32_t outcomes[FL_OUTCOME_COUNT]; /* unprotected */
+    uint32_t caught;                     /* sdc, and detected */
+} tally;
+
+typedef struct {
+    uint32_t trials;
+    uint32_t detected;
+    uint32_t causes[2][FL_CAUSE_COUNT]; /* by fl_variant */
+    double fault_weight;                /* summed over the trials */
+    tally all;
+    tally *bits; /* FL_MAX_BITS of them, once a trial here has flipped a single bit */
+} site_counts;
+
+struct fl_summary {
+    const fl_run *run;
+    double confidence;
+    bool exhaustive;
+    uint64_t trials;
+    site_counts *sites;
+    GHashTable *intervals; /* events and trials to an fl_estimate: many sites have equal counts */
+};
+
+/* What a rate counts. */
+typedef struct {
+    enum {
+        OUTCOME,
+        CAUSE,
+        DETECTED,
+        COVERAGE
+    } kind;
+    fl_variant variant;
+    unsigned value; /* the outcome or cause */
+    int bit;        /* -1 for any */
+} question;
+
+fl_summary *fl_summary_new(const fl_run *run, double confidence) {
+    fl_summary *summary = g_new(fl_summary, 1);
+    *summary = (fl_summary){
+        .run = run,
+        .confidence = confidence,
+        .exhaustive = fl_run_is_exhaustive(run),
+        .sites = g_new0(site_counts, run->site_count),
+        .intervals = g_hash_table_new_full(g_direct_hash, g_direct_equal, NULL, g_free),
+    };
+    return summary;
+}
+
+void fl_summary_free(fl_summary *summary) {
+    if (!summary) {
+        return;
+    }
+    for (size_t i = 0; i < summary->run->site_count; i++) {
+        g_free(summary->sites[i].bits);
+    }
+    g_hash_table_unref(summary->intervals);
+    g_free(summary->sites);
+    g_free(summary);
+}
+
+static void add_to_tally(tally *counts, fl_outcome outcome, bool detected) {
+    counts->outcomes[outcome]++;
+    counts->caught += outcome == FL_SDC && detected;
+}
+
+void fl_summary_add(fl_summary *summary, const fl_trial *trials, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const fl_trial *trial = &trials[i];
+        const fl_outcome outcome = fl_outcome_of(trial->cause);
+        site_counts *site = &summary->sites[trial->fault.site];
+        site->trials++;
+        site->detected += trial->detected;
+        site->causes[FL_PLAIN][trial->cause]++;
+        site->causes[FL_PROTECTED][trial->protected_cause]++;
+        site->fault_weight += trial->fault.weight;
+        add_to_tally(&site->all, outcome, trial->detected);
+        if (trial->fault.bit >= 0) {
+            site->bits = site->bits ?: g_new0(tally, FL_MAX_BITS);
+            add_to_tally(&site->bits[trial->fault.bit], outcome, trial->detected);
+        }
+    }
+    summary->trials += count;
+}
+
+static bool visit_trials(void *summary, const fl_trial *trials, size_t count,
+                         fl_error *error G_GNUC_UNUSED) {
+    fl_summary_add(summary, trials, count);
+    return true;
+}
+
+fl_summary *fl_summary_read(fl_results *results, const fl_run *run, double confidence,
+                            fl_error *error) {
+    g_autoptr(fl_summary) summary = fl_summary_new(run, confidence);
+    if (!fl_results_trials(results, run, visit_trials, summary, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&summary);
+}
+
+/* The events at one site, and the trials among which they are counted. */
+static fl_rate count_events(const site_counts *site, question asked) {
+    fl_rate rate = {.trials = site->trials};
+    if (asked.bit >= 0 && !site->bits) {
+        return (fl_rate){0};
+    }
+    const tally *counts = asked.bit < 0 ? &site->all : &site->bits[asked.bit];
+    if (asked.kind == COVERAGE) {
+        rate = (fl_rate){.events = counts->caught, .trials = counts->outcomes[FL_SDC]};
+    } else if (asked.kind == DETECTED) {
+        rate.events = site->detected;
+    } else if (asked.kind == CAUSE) {
+        rate.events = site->causes[asked.variant][asked.value];
+    } else if (asked.variant == FL_PLAIN) {
+        rate.events = counts->outcomes[asked.value];
+        rate.trials = counts->outcomes[FL_SUCCESS] + counts->outcomes[FL_SDC] +
+                      counts->outcomes[FL_INTERRUPTION];
+    } else {
+        for (fl_cause cause = 0; cause < FL_CAUSE_COUNT; cause++) {
+            rate.events +=
+                fl_outcome_of(cause) == asked.value ? site->causes[FL_PROTECTED][cause] : 0;
+        }
+    }
+    return rate;
+}
+
+/* The part of a site's faults that its trials speak for. A sample speaks for all of them; an
+ * enumeration only for those that it has reached. */
+static double seen_part(const fl_summary *summary, size_t index) {
+    const site_counts *site = &summary->sites[index];
+    const fl_run *run = summary->run;
+    if (site->trials == 0 || !summary->exhaustive || summary->trials == run->planned_trials) {
+        return site->trials > 0;
+    }
+    const double part =
+        site->fault_weight / ((double)run->planned_trials * run->sites[index].share);
+    /* Rounding must not leave a site open that lacks less than half a fault. */
+    return (1 - part) * site->trials < 0.5 * part ? 1 : part;
+}
+
+double fl_summary_unseen_share(const fl_summary *summary) {
+    double unseen = 0;
+    for (size_t i = 0; i < summary->run->site_count; i++) {
+        unseen += summary->run->sites[i].share * (1 - seen_part(summary, i));
+    }
+    return fmin(unseen, 1);
+}
+
+/* Weights, as shares of all the faults in question. */
+typedef struct {
+    double events;
+    double among;   /* of the trials among which the events are counted */
+    double seen;    /* of all trials */
+    double unseen;  /* of the faults that no trial speaks for */
+    double largest; /* of any one trial */
+} weights;
+
+static fl_estimate proportion(const fl_summary *summary, double part, double whole,
+                              double largest) {
+    if (!(whole > 0)) {
+        return (fl_estimate){NAN, 0, 1};
+    }
+    if (summary->exhaustive) {
+        return (fl_estimate){part / whole, part / whole, part / whole};
+    }
+    return fl_weighted_proportion(part, whole, largest, summary->confidence);
+}
+
+/* The unseen faults may all be events, or none. They count for most when the seen faults that the
+ * rate is about are as few as their own lower bound allows. */
+static fl_estimate widen(const fl_summary *summary, fl_estimate estimate, weights sum,
+                         bool of_all_trials) {
+    if (sum.unseen > 0) {
+        const double known =
+            sum.seen *
+            (of_all_trials ? 1 : proportion(summary, sum.among, sum.seen, sum.largest).low);
+        estimate.low = known * estimate.low / (known + sum.unseen);
+        estimate.high = (known * estimate.high + sum.unseen) / (known + sum.unseen);
+    }
+    return estimate;
+}
+
+static bool is_of_all_trials(question asked) {
+    return asked.kind != COVERAGE && asked.bit < 0;
+}
+
+static fl_rate overall_rate(const fl_summary *summary, question asked) {
+    fl_rate rate = {0};
+    weights sum = {.unseen = fl_summary_unseen_share(summary)};
+    for (size_t i = 0; i < summary->run->site_count; i++) {
+        const site_counts *site = &summary->sites[i];
+        if (site->trials == 0) {
+            continue;
+        }
+        const fl_rate here = count_events(site, asked);
+        const double weight = summary->run->sites[i].share * seen_part(summary, i) / site->trials;
+        rate.events += here.events;
+        rate.trials += here.trials;
+        sum.events += weight * (double)here.events;
+        sum.among += weight * (double)here.trials;
+        sum.seen += weight * site->trials;
+        sum.largest = fmax(sum.largest, weight);
+    }
+    rate.estimate = widen(summary, proportion(summary, sum.events, sum.among, sum.largest), sum,
+                          is_of_all_trials(asked));
+    return rate;
+}
+
+static fl_rate site_rate(const fl_summary *summary, size_t index, question asked) {
+    fl_rate rate = count_events(&summary->sites[index], asked);
+    void *counts = GSIZE_TO_POINTER(rate.trials << 32 | rate.events);
+    fl_estimate *interval = g_hash_table_lookup(summary->intervals, counts);
+    if (!interval) {
+        interval = g_new(fl_estimate, 1);
+        *interval = proportion(summary, (double)rate.events, (double)rate.trials, 1);
+        g_hash_table_insert(summary->intervals, counts, interval);
+    }
+    const double seen = seen_part(summary, index);
+    const double weight = seen / fmax(summary->sites[index].trials, 1);
+    const weights sum = {
+        .among = weight * (double)rate.trials, .seen = seen, .unseen = 1 - seen, .largest = weight};
+    rate.estimate = widen(summary, *interval, sum, is_of_all_trials(asked));
+    return rate;
+}
+
+static fl_rate answer(const fl_summary *summary, size_t site, question asked) {
+    return site == FL_ALL_SITES ? overall_rate(summary, asked) : site_rate(summary, site, asked);
+}
+
+fl_rate fl_summary_outcome(const fl_summary *summary, size_t site, fl_variant variant,
+                           fl_outcome outcome) {
+    return answer(summary, site, (question){OUTCOME, variant, outcome, -1});
+}
+
+fl_rate fl_summary_cause(const fl_summary *summary, size_t site, fl_variant variant,
+                         fl_cause cause) {
+    return answer(summary, site, (question){CAUSE, variant, cause, -1});
+}
+
+fl_rate fl_summary_detected(const fl_summary *summary, size_t site) {
+    return answer(summary, site, (question){.kind = DETECTED, .bit = -1});
+}
+
+fl_rate fl_summary_coverage(const fl_summary *summary, size_t site) {
+    return answer(summary, site, (question){.kind = COVERAGE, .bit = -1});
+}
+
+fl_rate fl_summary_bit_outcome(const fl_summary *summary, unsigned bit, fl_outcome outcome) {
+    return overall_rate(summary, (question){OUTCOME, FL_PLAIN, outcome, (int)bit});
+}
+
+fl_rate fl_summary_bit_coverage(const fl_summary *summary, unsigned bit) {
+    return overall_rate(summary, (question){.kind = COVERAGE, .bit = (int)bit});
+}
+
+static double share_of(double part, double whole) {
+    return whole > 0 && part > 0 ? part / whole : NAN;
+}
+
+fl_timing_summary fl_summarise_timing(const fl_run_case *timed, double confidence) {
+    g_autofree double *plain = g_new(double, timed->pair_count);
+    g_autofree double *protected_seconds = g_new(double, timed->pair_count);
+    g_autofree double *overheads = g_new(double, timed->pair_count);
+    size_t paired = 0;
+    for (size_t i = 0; i < timed->pair_count; i++) {
+        const fl_pair pair = timed->pairs[i];
+        plain[i] = pair.plain;
+        if (!isnan(pair.protected / pair.plain)) {
+            protected_seconds[paired] = pair.protected;
+            overheads[paired++] = pair.protected / pair.plain - 1;
+        }
+    }
+    const fl_case *costs = &timed->costs;
+    const fl_estimate seconds = fl_median(plain, timed->pair_count, confidence);
+    const double operations = costs->operations > 0 ? costs->operations : NAN;
+    return (fl_timing_summary){
+        .seconds = seconds,
+        .protected_seconds = fl_median(protected_seconds, paired, confidence),
+        .operations_a_second = {operations / seconds.value, operations / seconds.high,
+                                operations / fmax(seconds.low, 0)},
+        .overhead = fl_median(overheads, paired, confidence),
+        .operation_share = paired ? share_of(costs->protection_operations, costs->operations) : NAN,
+        .byte_share = paired ? share_of(costs->protection_bytes, costs->bytes) : NAN,
+    };
+}

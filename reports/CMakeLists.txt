@@ -1,0 +1,17 @@
+add_library(fl_reports STATIC
+  caption.c
+  entry_json.c
+  entry_text.c
+  fact_tables.c
+  rate_tables.c
+  render.c
+  render_csv.c
+  render_json.c
+  render_text.c
+  report.c
+  run_json.c
+  runs_table.c
+  table.c
+  timings_table.c
+  trials_table.c)
+target_link_libraries(fl_reports PUBLIC fl_harness)

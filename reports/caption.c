@@ -1,0 +1,98 @@
+/* What every table of a run says about it. */
+#include "reports/entry_text.h"
+#include "reports/tables.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+double fl_report_confidence(const fl_run *run, double requested) {
+    const double stored = json_number_value(json_object_get(run->options, "confidence"));
+    return requested > 0 ? requested : stored;
+}
+
+char *fl_workload_label(const fl_run *run) {
+    g_autofree char *arguments = run->arguments ? g_strjoinv(" ", run->arguments) : NULL;
+    return g_strjoin(" ", run->workload, arguments, NULL);
+}
+
+static void add_option(GString *caption, const fl_run *run, const char *name, const char *lead) {
+    const char *value = fl_run_option(run, name);
+    if (value) {
+        g_string_append_printf(caption, "%s%s", lead, value);
+    }
+}
+
+static void add_campaign(GString *caption, const fl_run *run) {
+    const bool exhaustive = fl_run_is_exhaustive(run);
+    g_string_append_printf(caption, " %" PRIu64 "%s trials", run->trial_count,
+                           exhaustive ? " exhaustive" : "");
+    if (run->shard.count > 1) {
+        g_string_append_printf(caption, " (shard %" PRIu64 "/%" PRIu64 " of %" PRIu64 ")",
+                               run->shard.index, run->shard.count, run->planned_trials);
+    }
+    add_option(caption, run, "fault-model", "; fault model ");
+    add_option(caption, run, "fault-in", ", in ");
+    add_option(caption, run, "bits", ", bits ");
+    add_option(caption, run, "range", ", range ");
+    add_option(caption, run, "sites", ", sites ");
+    g_string_append_c(caption, '.');
+}
+
+static char *caption_of(const fl_subject *subject) {
+    const fl_run *run = subject->run;
+    GString *caption = g_string_new(NULL);
+    g_string_printf(caption, "Run %s on %s", run->id, fl_run_device(run));
+    add_option(caption, run, "dtype", ", ");
+    if (g_strcmp0(fl_run_option(run, "protect"), "none") != 0) {
+        add_option(caption, run, "protect", ", protected by ");
+    }
+    g_string_append_c(caption, '.');
+    if (run->command == FL_COMMAND_INJECT) {
+        add_campaign(caption, run);
+    }
+    const char *criterion = json_string_value(json_object_get(run->facts, "criterion"));
+    if (criterion) {
+        g_string_append_printf(caption, " Criterion: %s.", criterion);
+    }
+    char percent[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(percent, sizeof percent, "%.10g", 100 * subject->confidence);
+    g_string_append_printf(caption, " Intervals at %s%% confidence.", percent);
+    return g_string_free(caption, FALSE);
+}
+
+fl_table *fl_run_table(const fl_subject *subject, const char *name, const char *title) {
+    g_autofree char *workload = fl_workload_label(subject->run);
+    g_autofree char *whole_title = g_strdup_printf("%s: %s", title, workload);
+    fl_table *table = fl_table_new(name, whole_title);
+    table->caption = caption_of(subject);
+    table->run = subject->run->id;
+    return table;
+}
+
+void fl_add_run_notes(fl_table *table, const fl_subject *subject) {
+    const fl_run *run = subject->run;
+    GPtrArray *own = g_steal_pointer(&table->notes);
+    table->notes = g_ptr_array_new_with_free_func(g_free);
+    if (!run->finished) {
+        fl_table_note(table,
+                      "This run is UNFINISHED, with %" PRIu64 " of %" PRIu64
+                      " trials; repeat its command to resume it.",
+                      run->trial_count, fl_run_shard_trials(run));
+    }
+    const json_t *notes = json_object_get(run->facts, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        if (note) {
+            fl_table_note(table, "%s", note);
+        }
+    }
+    const double unseen = subject->summary ? fl_summary_unseen_share(subject->summary) : 0;
+    if (unseen > 0) {
+        g_autoptr(GString) share = g_string_new(NULL);
+        fl_append_readable(share, fl_real_entry(unseen), "%");
+        fl_table_note(
+            table, "No trial speaks for %s of the faults; the bounds allow for any outcome there.",
+            share->str);
+    }
+    g_ptr_array_extend_and_steal(table->notes, own);
+}

@@ -1,0 +1,22 @@
+/* The formats. Each writes an array of tables (fl_table *) as one document, and is one file. */
+#pragma once
+
+#include "reports/table.h"
+
+#include <stdio.h>
+
+typedef bool fl_renderer(const GPtrArray *tables, FILE *stream, fl_error *error);
+
+/* Aligned columns for a terminal. */
+fl_renderer fl_render_text;
+
+/* RFC 4180 quoting, with lines ending in LF. An estimate takes the columns NAME, NAME_low and
+ * NAME_high. Tables of several runs get a `run` column, and share a header while their columns are
+ * the same; otherwise an empty line precedes the next header. Captions and notes are left out. */
+fl_renderer fl_render_csv;
+
+/* {"tables": [{name, run, title, caption, notes, columns, rows}]}, each row an object. */
+fl_renderer fl_render_json;
+
+/* Fails with FL_CANNOT_RUN if a write to the stream has failed. */
+bool fl_check_stream(FILE *stream, fl_error *error);
