@@ -16,3 +16,4 @@ endfunction()
 
 add_subdirectory(base)
 add_subdirectory(harness)
+include(workloads/products.cmake)

@@ -3,4 +3,5 @@ target_link_libraries(fl_workloads PUBLIC fl_harness)
 
 add_subdirectory(gemm)
 target_link_libraries(fl_workloads PUBLIC fl_gemm)
-add_subdirectory(vit/input)
+add_subdirectory(vit)
+target_link_libraries(fl_workloads PUBLIC fl_vit)

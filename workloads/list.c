@@ -1,8 +1,10 @@
 #include "workloads/list.h"
 
 #include "workloads/gemm/gemm.h"
+#include "workloads/vit/vit.h"
 
 const fl_workload *const fl_workloads[] = {
     &fl_gemm_workload,
+    &fl_vit_workload,
     NULL,
 };

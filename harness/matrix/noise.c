@@ -6,18 +6,17 @@
 #include <math.h>
 
 enum {
-    BINS_AN_OCTAVE = 8,
     LOWEST_OCTAVE = -96,
     FEWEST_SAMPLES = 8
 };
 
 static size_t bin_of(double magnitude) {
-    const double place = (log2(magnitude) - LOWEST_OCTAVE) * BINS_AN_OCTAVE;
+    const double place = (log2(magnitude) - LOWEST_OCTAVE) * FL_NOISE_BINS_AN_OCTAVE;
     return place > 0 ? (size_t)fmin(place, FL_NOISE_BINS - 1) : 0;
 }
 
 double fl_noise_bin_start(size_t bin) {
-    return bin ? exp2((double)bin / BINS_AN_OCTAVE + LOWEST_OCTAVE) : 0;
+    return bin ? exp2((double)bin / FL_NOISE_BINS_AN_OCTAVE + LOWEST_OCTAVE) : 0;
 }
 
 void fl_noise_add(fl_noise *noise, fl_discrepancy sample) {
@@ -34,6 +33,7 @@ void fl_noise_add(fl_noise *noise, fl_discrepancy sample) {
     noise->sum_of_squares += d * d;
     noise->sum_of_fourth_powers += d * d * d * d;
     noise->sum_of_scaled_squares += scaled * scaled;
+    noise->sum_of_scales += scale;
     noise->largest_scale = fmax(noise->largest_scale, scale);
     noise->scaled[bin_of(scaled)]++;
     noise->by_sign[d >= 0][bin_of(fabs(d))]++;
@@ -122,4 +122,8 @@ bool fl_noise_fit(const fl_noise *noise, fl_threshold_rule rule, fl_dtype stored
 
 double fl_noise_largest_allowance(const fl_noise *noise, const fl_threshold *threshold) {
     return threshold->fixed + threshold->relative * noise->largest_scale;
+}
+
+double fl_noise_typical_allowance(const fl_noise *noise, const fl_threshold *threshold) {
+    return threshold->fixed + threshold->relative * noise->sum_of_scales / noise->count;
 }

@@ -12,7 +12,8 @@ typedef enum {
 
 /* Bins of a histogram of magnitudes, evenly spaced in their logarithm. */
 enum {
-    FL_NOISE_BINS = 1024
+    FL_NOISE_BINS = 1024,
+    FL_NOISE_BINS_AN_OCTAVE = 8
 };
 
 /* Starts as all zeros. It holds sums and counts, so its size does not grow with the samples. */
@@ -24,6 +25,7 @@ typedef struct {
     double sum_of_squares;
     double sum_of_fourth_powers;
     double sum_of_scaled_squares;
+    double sum_of_scales;
     double largest_scale;
     uint64_t scaled[FL_NOISE_BINS];     /* |difference| / scale */
     uint64_t by_sign[2][FL_NOISE_BINS]; /* |difference|: negative, then not */
@@ -43,5 +45,6 @@ double fl_noise_bin_start(size_t bin);
 bool fl_noise_fit(const fl_noise *noise, fl_threshold_rule rule, fl_dtype stored, double rate,
                   fl_threshold *threshold, fl_error *error);
 
-/* The largest difference that `threshold` allowed any of the samples. */
+/* The mean and the largest difference that `threshold` allows the samples. */
+double fl_noise_typical_allowance(const fl_noise *noise, const fl_threshold *threshold);
 double fl_noise_largest_allowance(const fl_noise *noise, const fl_threshold *threshold);

@@ -36,8 +36,8 @@ static bool strike_host_row(const fl_striker *striker, fl_dtype dtype, void *row
                    fault->trial, striker->range->low, striker->range->high);
 }
 
-bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *const *trials,
-                    const uint32_t *rows, size_t count, fl_error *error) {
+bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *trials, const uint32_t *rows,
+                    size_t count, fl_error *error) {
     fl_device *device = striker->device;
     const size_t row_bytes = view.stride * fl_dtype_size(view.dtype);
     const fl_rows struck = {view.data, rows};
@@ -46,7 +46,7 @@ bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *const *tr
     device->ops->copy_rows(device, staged, struck, count, row_bytes);
     device->ops->download(device, host, staged.data, count * row_bytes);
     for (size_t i = 0; i < count; i++) {
-        if (!strike_host_row(striker, view.dtype, host + i * row_bytes, view.columns, trials[i],
+        if (!strike_host_row(striker, view.dtype, host + i * row_bytes, view.columns, &trials[i],
                              error)) {
             return false;
         }

@@ -1,7 +1,7 @@
 /* Delivers faults to matrices and weights on a device. */
 #pragma once
 
-#include "base/range.h"
+#include "harness/matrix/view.h"
 #include "harness/workload.h"
 #include "kernels/arena.h"
 
@@ -12,15 +12,6 @@ typedef enum {
     FL_IN_WEIGHT,
     FL_TARGET_COUNT
 } fl_target;
-
-/* A matrix on the device. */
-typedef struct {
-    void *data;
-    fl_dtype dtype;
-    size_t rows;
-    size_t columns;
-    size_t stride; /* elements from one row to the next */
-} fl_view;
 
 typedef struct {
     fl_device *device;
@@ -36,8 +27,8 @@ typedef struct {
 /* Applies the fault of trials[i] to row rows[i], at the column that its position gives modulo the
  * row's length, and fills in the bits before and after. The rows are distinct. Fails if a row has
  * no fault that stays in range. */
-bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *const *trials,
-                    const uint32_t *rows, size_t count, fl_error *error);
+bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *trials, const uint32_t *rows,
+                    size_t count, fl_error *error);
 
 /* Runs `rows` rows of the layer with the trial's fault in its weights, and restores them. The
  * fault's position is taken modulo the number of weights. Only the type and sizes of `layer` are

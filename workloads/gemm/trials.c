@@ -23,7 +23,6 @@ typedef struct {
     fl_target target;
     fl_striker striker;
     fl_trial *trials;
-    fl_trial **pointers;
     uint32_t *rows;     /* the row that each trial's fault is in */
     uint32_t *in_order; /* 0, 1, 2, ... */
     uint8_t *alarms;
@@ -105,7 +104,7 @@ static bool strike(campaign *run, const uint32_t *rows, size_t count, fl_error *
                           .dtype = output ? gemm->y_type : gemm->layer.dtype,
                           .columns = struck_columns(run),
                           .stride = struck_columns(run)};
-    return fl_strike_rows(&run->striker, view, run->pointers, rows, count, error);
+    return fl_strike_rows(&run->striker, view, run->trials, rows, count, error);
 }
 
 /* The whole product, with the first trial's fault. */
@@ -222,7 +221,6 @@ bool fl_gemm_run_trials(fl_gemm *gemm, uint32_t site, fl_target target, bool nai
     const size_t capacity = gemm->capacity;
     g_autoptr(fl_arena) arena = fl_arena_new(gemm->device);
     g_autofree fl_trial *trials = g_new(fl_trial, capacity);
-    g_autofree fl_trial **pointers = g_new(fl_trial *, capacity);
     g_autofree uint32_t *rows = g_new(uint32_t, 2 * capacity);
     g_autofree uint8_t *alarms = g_malloc(capacity);
     g_autofree char *host_y = g_malloc_n(capacity, gemm->y_bytes);
@@ -231,13 +229,11 @@ bool fl_gemm_run_trials(fl_gemm *gemm, uint32_t site, fl_target target, bool nai
                     .target = target,
                     .striker = {.device = gemm->device, .batch = batch, .staging = staging},
                     .trials = trials,
-                    .pointers = pointers,
                     .rows = rows,
                     .in_order = rows + capacity,
                     .alarms = alarms,
                     .host_y = host_y};
     for (size_t i = 0; i < capacity; i++) {
-        pointers[i] = &trials[i];
         run.in_order[i] = (uint32_t)i;
     }
     /* A weight reaches every row; and another row's false alarm replays this one too. */

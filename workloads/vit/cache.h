@@ -1,0 +1,21 @@
+/* The golden activations of a few images, which fast trials resume from and compare with. */
+#pragma once
+
+#include "workloads/vit/forward.h"
+
+/* Arrays hold [capacity][tokens] rows, on the device. */
+typedef struct {
+    fl_hooks hooks; /* record a forward pass, as the images from `first` on */
+    size_t first;
+    fl_arena *arena;
+    size_t capacity; /* in images */
+    void *patches;   /* [capacity][patches][patch_values] */
+    void **streams;  /* the residual stream before each block, and after the last */
+    void **qkv;      /* for each block */
+    void **contexts;
+} fl_cache;
+
+/* Holds as many images as fit the device's budget, up to `images`. Naive trials need
+ * `patches_only`. A failure shows at the device's next `finish`. */
+fl_cache *fl_cache_new(const fl_workspace *space, size_t images, bool patches_only);
+void fl_cache_free(fl_cache *cache);
