@@ -150,16 +150,21 @@ Test(protection, a_permanent_fault_is_told_apart_and_stays) {
     }
 }
 
-/* The protected logits of the first trial, on one image, after a NaN at `site`. */
+/* The protected logits of the first image after a NaN at `site`. */
 static uint64_t after_skipping(const char *correction, const char *site) {
     g_autofree char *options = g_strdup_printf(
         "images=@/pictures calibration-images=@/images protect=duplicate fault-model=value:nan "
-        "trials=1 correct=%s sites=%s",
+        "trials=48 correct=%s sites=%s",
         correction, site);
     g_autoptr(test_session) run = test_campaign(&fl_vit_workload, trained, options);
-    cr_assert_neq(run->trials->protected_cause, FL_CAUSE_NOT_FINITE);
-    cr_assert_neq(run->trials->protected_cause, FL_CAUSE_IDENTICAL);
-    return test_cell(run, run->trials, "protected_logits_hash").bits;
+    const fl_trial *trial = run->trials;
+    while (test_cell(run, trial, "image").integer != 0) {
+        trial++;
+        cr_assert_lt(trial, run->trials + run->count);
+    }
+    cr_assert_neq(trial->protected_cause, FL_CAUSE_NOT_FINITE);
+    cr_assert_neq(trial->protected_cause, FL_CAUSE_IDENTICAL);
+    return test_cell(run, trial, "protected_logits_hash").bits;
 }
 
 Test(protection, skips_that_leave_out_the_same_work_give_the_same_logits) {
