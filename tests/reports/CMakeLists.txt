@@ -1,0 +1,1 @@
+faultline_test(reports SOURCES entry_text.c report.c LIBRARIES fl_reports store_fixture)
