@@ -13,6 +13,8 @@ add_subdirectory(harness)
 add_subdirectory(workloads)
 add_subdirectory(reports)
 
+add_subdirectory(cli)
+
 if(FAULTLINE_TESTS)
   enable_testing()
   add_subdirectory(tests)

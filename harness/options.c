@@ -13,6 +13,7 @@ fl_experiment *fl_experiment_new(fl_command command, const char *workload, char 
         .arguments = g_strdupv((char **)arguments),
         .own = own,
         .given = json_object(),
+        .directory = g_get_current_dir(),
     };
     return experiment;
 }
@@ -22,7 +23,41 @@ void fl_experiment_free(fl_experiment *experiment) {
         g_free(experiment->workload);
         g_strfreev(experiment->arguments);
         json_decref(experiment->given);
+        g_free(experiment->directory);
         g_free(experiment);
+    }
+}
+
+json_t *fl_experiment_to_json(const fl_experiment *experiment) {
+    json_t *arguments = experiment->arguments ? json_array() : NULL;
+    for (char **argument = experiment->arguments; argument && *argument; argument++) {
+        json_array_append_new(arguments, json_string(*argument));
+    }
+    return json_pack("{sissso*soso*}", "command", experiment->command, "workload",
+                     experiment->workload, "arguments", arguments, "given",
+                     json_deep_copy(experiment->given), "directory",
+                     json_string(experiment->directory));
+}
+
+fl_experiment *fl_experiment_from_json(const json_t *json) {
+    const json_t *words = json_object_get(json, "arguments");
+    g_autofree const char **arguments = g_new0(const char *, json_array_size(words) + 1);
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        arguments[i] = json_string_value(json_array_get(words, i));
+    }
+    fl_experiment *experiment =
+        fl_experiment_new((fl_command)json_integer_value(json_object_get(json, "command")),
+                          json_string_value(json_object_get(json, "workload")),
+                          words ? (char *const *)arguments : NULL, NULL);
+    json_object_update(experiment->given, json_object_get(json, "given"));
+    fl_experiment_move(experiment, json_string_value(json_object_get(json, "directory")));
+    return experiment;
+}
+
+void fl_experiment_move(fl_experiment *experiment, const char *directory) {
+    if (directory) {
+        g_free(experiment->directory);
+        experiment->directory = g_strdup(directory);
     }
 }
 
@@ -51,11 +86,11 @@ static int place_of_word(const fl_option *option, const char *text) {
 }
 
 static json_t *parse_flag(const char *text, fl_error *error) {
-    if (!text || g_ascii_strcasecmp(text, "true") == 0) {
-        return json_true();
-    }
-    if (g_ascii_strcasecmp(text, "false") == 0) {
-        return json_false();
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (g_ascii_strcasecmp(text ? text : "true", words[i]) == 0) {
+            return json_boolean(i % 2);
+        }
     }
     fl_error_set(error, FL_BAD_INPUT, "expected true or false");
     return NULL;

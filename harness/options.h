@@ -42,7 +42,8 @@ typedef struct {
     double highest;
     bool (*check)(const char *text, fl_error *error); /* of TEXT and LIST values; may be NULL */
     unsigned commands;                                /* a mask of the fl_commands that take it */
-    bool keyed; /* its value can change results. Paths are not keyed: their contents are. */
+    bool keyed;        /* its value can change results. Paths are not keyed: their contents are. */
+    const char *group; /* options of one group exclude each other; may be NULL */
     const char *help;
 } fl_option;
 
@@ -55,6 +56,7 @@ typedef struct {
     char **arguments;     /* what followed "--", NULL-terminated; or NULL */
     const fl_option *own; /* the workload's own options; may be NULL; not owned */
     json_t *given;        /* option name to value, for the options that were set */
+    char *directory;      /* where its workers run; at first the current one */
 } fl_experiment;
 
 /* Copies the strings. `workload`, `arguments` and `own` may be NULL. */
@@ -63,11 +65,19 @@ fl_experiment *fl_experiment_new(fl_command command, const char *workload, char 
 void fl_experiment_free(fl_experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_experiment, fl_experiment_free)
 
+/* Sets `directory` to a copy of an absolute path. NULL changes nothing. */
+void fl_experiment_move(fl_experiment *experiment, const char *directory);
+
+/* For the way to a worker. Both results are new; `own` does not travel. */
+json_t *fl_experiment_to_json(const fl_experiment *experiment);
+fl_experiment *fl_experiment_from_json(const json_t *json);
+
 /* The row with this name among the core options and the workload's own, or NULL. */
 const fl_option *fl_experiment_option(const fl_experiment *experiment, const char *name);
 
-/* Parses and sets one option; a LIST grows. A flag takes "true", "false" or NULL for true. Fails
- * with FL_BAD_INPUT for an unknown name, an option of another command, or a bad value. */
+/* Parses and sets one option; a LIST grows. A flag takes true, yes, on, their opposites, or NULL
+ * for true. Fails with FL_BAD_INPUT for an unknown name, an option of another command, or a bad
+ * value. */
 bool fl_experiment_set(fl_experiment *experiment, const char *name, const char *text,
                        fl_error *error);
 

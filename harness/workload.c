@@ -2,6 +2,18 @@
 
 #include <stdarg.h>
 
+const fl_workload *fl_find_workload(const fl_workload *const *workloads, const char *name,
+                                    fl_error *error) {
+    for (const fl_workload *const *workload = workloads; *workload; workload++) {
+        if ((*workload)->matches(name)) {
+            return *workload;
+        }
+    }
+    fl_error_set(error, FL_BAD_INPUT, "there is no workload '%s'; `faultline list` names them",
+                 name);
+    return NULL;
+}
+
 __attribute__((format(printf, 2, 0))) static void
 append_sentence(json_t *sentences, const char *format, va_list arguments) {
     g_autofree char *text = g_strdup_vprintf(format, arguments);

@@ -103,6 +103,10 @@ typedef struct {
     void (*close)(void *workload);
 } fl_workload;
 
+/* The first of `workloads`, which ends with NULL, that matches `name`; or FL_BAD_INPUT. */
+const fl_workload *fl_find_workload(const fl_workload *const *workloads, const char *name,
+                                    fl_error *error);
+
 /* Adds a sentence to the "notes" fact. */
 void fl_note(fl_context *context, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

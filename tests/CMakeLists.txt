@@ -15,6 +15,7 @@ function(faultline_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(cli)
 add_subdirectory(harness)
 include(workloads/products.cmake)
 add_subdirectory(reports)

@@ -1,0 +1,105 @@
+#include "base/clock.h"
+#include "cli/experiment.h"
+#include "cli/output.h"
+#include "cli/suite.h"
+#include "harness/shard.h"
+
+typedef struct {
+    const fl_invocation *invocation;
+    const char *path;
+    fl_destination destination;
+    json_t *entries; /* NULL without --json */
+} suite_run;
+
+static fl_status run_entry(suite_run *suite, const fl_experiment *entry, guint count) {
+    fl_console *console = suite->invocation->console;
+    const char *command = fl_command_name(entry->command);
+    fl_console_say(console, "[%u/%u] %s %s", (guint)suite->destination.suite_entry + 1, count,
+                   command, entry->arguments ? entry->arguments[0] : entry->workload);
+    fl_error error;
+    json_t *result = NULL;
+    const fl_status status = fl_perform_and_show(console, entry, &suite->destination, suite->path,
+                                                 suite->entries ? &result : NULL, &error);
+    if (status != FL_OK) {
+        fl_console_fail(console, &error);
+    }
+    if (suite->entries) {
+        g_autofree char *message = result ? NULL : g_utf8_make_valid(error.message, -1);
+        result = result ? result
+                        : json_pack("{ssssss}", "command", command, "workload", entry->workload,
+                                    "error", message);
+        json_object_set_new(result, "status", json_integer(status));
+        json_array_append_new(suite->entries, result);
+    } else if (status <= FL_VERDICT_FAILED) {
+        putchar('\n');
+        fflush(stdout);
+    }
+    return status;
+}
+
+static fl_status run_entries(suite_run *suite, const GPtrArray *entries) {
+    fl_console *console = suite->invocation->console;
+    const bool first_shard = fl_experiment_shard(suite->invocation->options).index == 0;
+    fl_status worst = FL_OK;
+    guint failures = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const fl_experiment *entry = entries->pdata[i];
+        if (entry->command != FL_COMMAND_INJECT && !first_shard) {
+            continue;
+        }
+        suite->destination.suite_entry = i;
+        const fl_status status = run_entry(suite, entry, entries->len);
+        if (fl_console_interrupted(console)) {
+            fl_console_say(console, "The same command resumes the suite from entry %u", i + 1);
+            return FL_CANNOT_RUN;
+        }
+        worst = MAX(worst, status);
+        failures += status != FL_OK;
+    }
+    fl_store_end_suite(suite->destination.store, suite->destination.suite);
+    if (failures) {
+        fl_console_say(console, "%u of %u entries failed; any results are in %s", failures,
+                       entries->len, suite->path);
+    } else {
+        fl_console_say(console, "The suite is done; its results are in %s", suite->path);
+    }
+    return worst;
+}
+
+static fl_status run(const fl_invocation *invocation) {
+    const double started = fl_seconds();
+    fl_console *console = invocation->console;
+    fl_error error;
+    g_autofree char *path = fl_results_path(invocation->options);
+    g_autoptr(fl_suite) suite = fl_suite_load(invocation->operands->pdata[0], &error);
+    g_autoptr(GPtrArray) entries =
+        suite ? fl_suite_experiments(suite, invocation->layer, console->host.workloads, &error)
+              : NULL;
+    g_autoptr(fl_store) store = entries ? fl_store_open(path, &error) : NULL;
+    char begun[FL_UUID_SIZE];
+    if (!store || !fl_store_begin_suite(store, suite->name, begun, &error)) {
+        return fl_console_fail(console, &error);
+    }
+    json_auto_t *results = fl_option_flag(invocation->options, "json") ? json_array() : NULL;
+    suite_run running = {
+        invocation, path, {store, invocation->command_line, suite->name, begun, 0}, results};
+    const fl_status status = run_entries(&running, entries);
+    if (results && !fl_console_interrupted(console)) {
+        json_auto_t *all = json_pack("{sssisfsO}", "suite", suite->name, "status", status,
+                                     "seconds", fl_seconds() - started, "entries", results);
+        fl_print_json(all);
+    }
+    return status;
+}
+
+const fl_cli_command fl_run_command = {
+    .name = "run",
+    .command = FL_COMMAND_RUN,
+    .operands = "SUITE",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .summary = "Run a built-in suite or a YAML file; options override its entries'",
+    .passes_on = FL_WORKLOAD_COMMANDS,
+    .starts_workers = true,
+    .run = run,
+};

@@ -1,0 +1,334 @@
+#include "cli/suite.h"
+
+#include "workloads/suites/suites.h"
+
+#include <errno.h>
+#include <libfyaml.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_BYTES = 1 << 20,
+    MOST_ENTRIES = 10000,
+    MOST_MERGE_DEPTH = 16,
+
+    /* Aliases let a small file stand for a huge one. */
+    MOST_EXPANDED_BYTES = 16 << 20,
+    BYTES_A_NODE = 32,
+};
+
+typedef struct fy_node yaml_node;
+
+typedef struct {
+    fl_suite *suite;
+    size_t expanded_bytes;
+    fl_error *error;
+} suite_reader;
+
+__attribute__((format(printf, 3, 4))) static bool refuse(const suite_reader *reader, int line,
+                                                         const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fl_error_set(reader->error, FL_BAD_INPUT, "%s", message);
+    return fl_layer_locate(reader->suite->defaults, line, reader->error);
+}
+
+/* Only scalars know their place, so a collection has that of its first one. */
+static int line_of(yaml_node *node, int otherwise) {
+    while (node && !fy_node_is_scalar(node)) {
+        void *first = NULL;
+        node = fy_node_is_mapping(node) ? fy_node_pair_key(fy_node_mapping_iterate(node, &first))
+                                        : fy_node_sequence_iterate(node, &first);
+    }
+    const struct fy_mark *mark = node ? fy_token_start_mark(fy_node_get_scalar_token(node)) : NULL;
+    return mark ? mark->line + 1 : otherwise;
+}
+
+/* Replaces an alias with what it names. An empty value may be NULL. */
+static bool follow(suite_reader *reader, yaml_node **node, int line) {
+    if (*node && fy_node_is_alias(*node)) {
+        const char *anchor = fy_node_get_scalar0(*node);
+        *node = fy_node_dereference(*node);
+        if (!*node || fy_node_is_alias(*node)) {
+            return refuse(reader, line, "no anchor is named '%s'", anchor);
+        }
+    }
+    reader->expanded_bytes += BYTES_A_NODE;
+    if (*node && fy_node_is_scalar(*node)) {
+        reader->expanded_bytes += fy_node_get_scalar_length(*node);
+    }
+    return reader->expanded_bytes <= MOST_EXPANDED_BYTES ||
+           refuse(reader, line, "aliases expand the suite past %d MiB", MOST_EXPANDED_BYTES >> 20);
+}
+
+static const char *read_scalar(suite_reader *reader, yaml_node *node, int line) {
+    if (!follow(reader, &node, line)) {
+        return NULL;
+    }
+    if (node && !fy_node_is_scalar(node)) {
+        refuse(reader, line, "expected a plain value here; quote it if it has ': ', [ or {");
+        return NULL;
+    }
+    const char *text = node ? fy_node_get_scalar0(node) : NULL;
+    if (text && strlen(text) != fy_node_get_scalar_length(node)) {
+        refuse(reader, line, "a value cannot hold a NUL character");
+        return NULL;
+    }
+    return text ? text : "";
+}
+
+static bool is_merge(struct fy_node_pair *pair) {
+    yaml_node *key = fy_node_pair_key(pair);
+    return key && fy_node_is_scalar(key) && !fy_node_is_alias(key) &&
+           g_strcmp0(fy_node_get_scalar0(key), "<<") == 0;
+}
+
+/* Steps through a sequence's items; any other node is a sequence of itself. */
+static bool next_item(yaml_node *node, void **place, yaml_node **item) {
+    if (node && fy_node_is_sequence(node)) {
+        *item = fy_node_sequence_iterate(node, place);
+        return *item != NULL;
+    }
+    const bool first = *place == NULL;
+    *item = node;
+    *place = item;
+    return first;
+}
+
+/* `n` is `trials`, as -n is --trials, and `half_width` is `half-width`. */
+static char *option_name(const char *key) {
+    for (const fl_option *option = fl_core_options; option->name; option++) {
+        if (option->letter && key[0] == option->letter && key[1] == '\0') {
+            return g_strdup(option->name);
+        }
+    }
+    return g_strdelimit(g_strdup(key), "_", '-');
+}
+
+/* `seen` holds the layer's names, each with the mapping that gave it. */
+static bool read_setting(suite_reader *reader, yaml_node *mapping, struct fy_node_pair *pair,
+                         fl_layer *layer, GHashTable *seen, int line) {
+    const char *key = read_scalar(reader, fy_node_pair_key(pair), line);
+    yaml_node *value = fy_node_pair_value(pair);
+    if (!key || !follow(reader, &value, line)) {
+        return false;
+    }
+    g_autofree char *name = option_name(key);
+    const guint before = layer->settings->len;
+    if (g_hash_table_contains(seen, name)) {
+        return g_hash_table_lookup(seen, name) != mapping ||
+               refuse(reader, line, "'%s' is given twice", name);
+    }
+    g_hash_table_insert(seen, g_strdup(name), mapping);
+    yaml_node *item = NULL;
+    for (void *place = NULL; next_item(value, &place, &item);) {
+        const char *text = read_scalar(reader, item, line);
+        if (!text) {
+            return false;
+        }
+        reader->expanded_bytes += strlen(name);
+        fl_layer_add(layer, name, text, line);
+    }
+    const bool single = strcmp(name, "command") == 0 || strcmp(name, "workload") == 0;
+    if (single && layer->settings->len > before + 1) {
+        return refuse(reader, line, "'%s' takes one value, not a list", name);
+    }
+    return layer->settings->len > before || refuse(reader, line, "'%s' is an empty list", name);
+}
+
+/* A mapping's own keys win over those that it merges, and earlier merges over later ones. */
+static bool read_mapping(suite_reader *reader, yaml_node *node, fl_layer *layer, GHashTable *seen,
+                         int line, int depth) {
+    if (!follow(reader, &node, line)) {
+        return false;
+    }
+    if (!node || !fy_node_is_mapping(node)) {
+        return refuse(reader, line, "expected lines of the form 'option: value'");
+    }
+    if (depth > MOST_MERGE_DEPTH) {
+        return refuse(reader, line, "merges nest more than %d deep", MOST_MERGE_DEPTH);
+    }
+    if (!g_hash_table_add(seen, g_strdup_printf("<<%p", (void *)node))) {
+        return true; /* merged already, so it has nothing to add */
+    }
+    yaml_node *merged = NULL;
+    struct fy_node_pair *pair = NULL;
+    for (void *place = NULL; (pair = fy_node_mapping_iterate(node, &place));) {
+        const int key_line = line_of(fy_node_pair_key(pair), line);
+        if (is_merge(pair)) {
+            merged = fy_node_pair_value(pair);
+            line = key_line;
+        } else if (!read_setting(reader, node, pair, layer, seen, key_line)) {
+            return false;
+        }
+    }
+    yaml_node *item = NULL;
+    for (void *place = NULL; merged && next_item(merged, &place, &item);) {
+        if (!read_mapping(reader, item, layer, seen, line, depth + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_layer(suite_reader *reader, yaml_node *node, fl_layer *layer, int line) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return read_mapping(reader, node, layer, seen, line, 0);
+}
+
+static bool read_entries(suite_reader *reader, yaml_node *node, int line) {
+    const fl_suite *suite = reader->suite;
+    if (!follow(reader, &node, line)) {
+        return false;
+    }
+    if (!node || !fy_node_is_sequence(node)) {
+        return refuse(reader, line, "'entries' is a list: begin each entry with '- '");
+    }
+    yaml_node *item = NULL;
+    for (void *place = NULL; next_item(node, &place, &item);) {
+        line = line_of(item, line);
+        if (suite->entries->len == MOST_ENTRIES) {
+            return refuse(reader, line, "a suite has at most %d entries", MOST_ENTRIES);
+        }
+        fl_layer *entry = fl_layer_new(suite->name, suite->defaults->directory);
+        g_ptr_array_add(suite->entries, entry);
+        if (!read_layer(reader, item, entry, line)) {
+            return false;
+        }
+        if (entry->settings->len == 0) {
+            return refuse(reader, line, "an entry is empty");
+        }
+    }
+    return true;
+}
+
+static bool read_section(suite_reader *reader, struct fy_node_pair *pair) {
+    const int line = line_of(fy_node_pair_key(pair), 1);
+    const char *key = read_scalar(reader, fy_node_pair_key(pair), line);
+    yaml_node *value = fy_node_pair_value(pair);
+    if (!key) {
+        return false;
+    }
+    if (strcmp(key, "summary") == 0) {
+        reader->suite->summary = g_strdup(read_scalar(reader, value, line));
+        return reader->suite->summary != NULL;
+    }
+    if (strcmp(key, "defaults") == 0) {
+        return fy_node_is_null(value) || read_layer(reader, value, reader->suite->defaults, line);
+    }
+    if (strcmp(key, "entries") == 0) {
+        return read_entries(reader, value, line);
+    }
+    return strcmp(key, "templates") == 0 ||
+           refuse(reader, line,
+                  "unknown key '%s': expected summary, defaults, templates or entries", key);
+}
+
+static bool read_root(suite_reader *reader, yaml_node *root) {
+    struct fy_node_pair *pair = NULL;
+    const bool mapping = root && fy_node_is_mapping(root);
+    for (void *place = NULL; mapping && (pair = fy_node_mapping_iterate(root, &place));) {
+        if (!read_section(reader, pair)) {
+            return false;
+        }
+    }
+    return reader->suite->entries->len > 0 ||
+           refuse(reader, line_of(root, 1), "a suite needs 'entries:', then a list of commands");
+}
+
+static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
+    struct fy_diag_cfg quiet;
+    fy_diag_cfg_default(&quiet);
+    quiet.level = FYET_ERROR;
+    struct fy_diag *diagnostics = fy_diag_create(&quiet);
+    fy_diag_set_collect_errors(diagnostics, true);
+    const struct fy_parse_cfg settings = {.flags = FYPCF_QUIET | FYPCF_JSON_NONE |
+                                                   FYPCF_SLOPPY_FLOW_INDENTATION,
+                                          .diag = diagnostics};
+    struct fy_parser *parser = fy_parser_create(&settings);
+    fy_parser_set_string(parser, text, length);
+    struct fy_document *first = fy_parse_load_document(parser);
+    struct fy_document *second = first ? fy_parse_load_document(parser) : NULL;
+    const struct fy_diag_error *problem = fy_diag_errors_iterate(diagnostics, &(void *){NULL});
+    bool read = false;
+    if (problem || fy_parser_get_stream_error(parser)) {
+        refuse(reader, problem ? problem->line : 1, "not valid YAML: %s",
+               problem ? problem->msg : "it cannot be parsed");
+    } else if (second && !fy_node_is_null(fy_document_root(second))) {
+        refuse(reader, line_of(fy_document_root(second), 1),
+               "a suite is one YAML document: remove the '---' above");
+    } else {
+        read = read_root(reader, first ? fy_document_root(first) : NULL);
+    }
+    fy_parse_document_destroy(parser, second);
+    fy_parse_document_destroy(parser, first);
+    fy_parser_destroy(parser);
+    fy_diag_destroy(diagnostics);
+    return read;
+}
+
+/* libfyaml would drop all that follows a byte that is not UTF-8, and say nothing. */
+static bool read_text(suite_reader *reader, const char *text, size_t length) {
+    const char *end = NULL;
+    if (g_utf8_validate_len(text, length, &end)) {
+        return read_yaml(reader, text, length);
+    }
+    int line = 1;
+    for (const char *c = text; c < end; c++) {
+        line += *c == '\n';
+    }
+    return refuse(reader, line, "this is not UTF-8 text: save the file as UTF-8");
+}
+
+static bool read_file(suite_reader *reader, const char *path) {
+    FILE *file = fopen(path, "re");
+    g_autofree char *text = g_malloc(MOST_BYTES + 1);
+    const size_t length = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
+    const int failure = !file || ferror(file) ? errno : 0;
+    if (file) {
+        fclose(file);
+    }
+    if (failure) {
+        return fl_fail(reader->error, FL_BAD_INPUT,
+                       "cannot read the suite %s: %s; `faultline list` names the built-in ones",
+                       path, strerror(failure));
+    }
+    if (length > MOST_BYTES) {
+        return fl_fail(reader->error, FL_BAD_INPUT, "%s is larger than a suite may be, %d MiB",
+                       path, MOST_BYTES >> 20);
+    }
+    return read_text(reader, text, length);
+}
+
+static void free_layer(void *layer) {
+    fl_layer_free(layer);
+}
+
+fl_suite *fl_suite_load(const char *name, fl_error *error) {
+    const fl_built_in_suite *built_in = fl_built_in_suites;
+    while (built_in->name && strcmp(built_in->name, name) != 0) {
+        built_in++;
+    }
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autofree char *directory = realpath(folder, NULL);
+    g_autoptr(fl_suite) suite = g_new0(fl_suite, 1);
+    suite->name = g_utf8_make_valid(name, -1);
+    suite->defaults = fl_layer_new(suite->name, directory ? directory : folder);
+    suite->entries = g_ptr_array_new_with_free_func(free_layer);
+    suite_reader reader = {suite, 0, error};
+    const bool read = built_in->name ? read_text(&reader, built_in->text, strlen(built_in->text))
+                                     : read_file(&reader, name);
+    return read ? g_steal_pointer(&suite) : NULL;
+}
+
+void fl_suite_free(fl_suite *suite) {
+    if (suite) {
+        g_free(suite->name);
+        g_free(suite->summary);
+        fl_layer_free(suite->defaults);
+        g_ptr_array_unref(suite->entries);
+        g_free(suite);
+    }
+}
