@@ -10,7 +10,7 @@ enum {
     MAX_SIZE = 1 << 20
 };
 
-char *fl_printable(const char *text) {
+char *fl_safe_text(const char *text) {
     char *valid = g_utf8_make_valid(text, -1);
     for (char *next = valid; *next; next = g_utf8_next_char(next)) {
         if (g_unichar_iscntrl(g_utf8_get_char(next))) {
@@ -22,7 +22,7 @@ char *fl_printable(const char *text) {
 
 void fl_error_name(fl_error *error, const char *name) {
     fl_error_set(error, error->status, "%s: %s", name, error->message);
-    g_autofree char *message = fl_printable(error->message);
+    g_autofree char *message = fl_safe_text(error->message);
     fl_error_set(error, error->status, "%s", message);
 }
 

@@ -13,7 +13,7 @@ enum {
 };
 
 /* A copy in valid UTF-8 that cannot steer a terminal, for the caller to free with g_free. */
-char *fl_printable(const char *text);
+char *fl_safe_text(const char *text);
 
 /* Puts `name` in front of the error's message. Always false, and a macro as fl_fail is. */
 void fl_error_name(fl_error *error, const char *name);
