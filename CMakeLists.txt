@@ -12,6 +12,7 @@ add_subdirectory(kernels)
 add_subdirectory(harness)
 add_subdirectory(workloads)
 add_subdirectory(reports)
+add_subdirectory(bench)
 
 add_subdirectory(cli)
 
