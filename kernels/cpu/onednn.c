@@ -4,6 +4,7 @@
 #include "kernels/cpu/onednn.h"
 
 #include <glib.h>
+#include <omp.h>
 
 /* Each number of rows needs its own compiled kernel. Products are cut into pieces of a multiple of
  * ROW_STEP rows and a remainder, which bounds the kernels that one layer can need. */
@@ -318,15 +319,24 @@ static kernel *kernel_for(fl_onednn_product *product, size_t rows, fl_error *err
     return made;
 }
 
+/* Below AVX2, ragged widths get a general GEMM, whose bits change with the numbers of rows and of
+ * threads. It is given one of each. */
+static bool is_general_gemm(const fl_onednn_product *product) {
+    return product->convolution && blocking_of(product->weights_layout).inner_count == 0;
+}
+
 static size_t next_piece(const fl_onednn_product *product, size_t rows) {
+    if (is_general_gemm(product)) {
+        return 1;
+    }
     if (rows == product->shape.typical_rows || rows < ROW_STEP) {
         return rows;
     }
     return MIN(rows / ROW_STEP * ROW_STEP, MOST_ROWS);
 }
 
-bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t rows,
-                   fl_error *error) {
+static bool run_pieces(fl_onednn_product *product, void *y, const void *x, size_t rows,
+                       fl_error *error) {
     const size_t x_row = product->shape.inputs * dnnl_data_type_size(product->shape.x_type);
     const size_t y_row = product->shape.outputs * dnnl_data_type_size(product->shape.y_type);
     for (size_t done = 0; done < rows;) {
@@ -347,4 +357,13 @@ bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t ro
         done += piece;
     }
     return true;
+}
+
+bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t rows,
+                   fl_error *error) {
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(is_general_gemm(product) ? 1 : threads);
+    const bool ran = run_pieces(product, y, x, rows, error);
+    omp_set_num_threads(threads);
+    return ran;
 }
