@@ -153,7 +153,9 @@ static bool write_temporary(const char *path, const char *temporary, const fl_ru
     errno = 0;
     const bool written =
         check(!fresh || write_root(file), path, error) && write_run(file, path, run, trials, error);
-    return check(H5Fclose(file) >= 0, path, error) && written;
+    /* A file that cannot be flushed stays open: a failed close leaves the library unsound. */
+    return check(H5Fflush(file, H5F_SCOPE_LOCAL) >= 0 && H5Fclose(file) >= 0, path, error) &&
+           written;
 }
 
 bool fl_hdf5_check_columns(const fl_run *run, fl_error *error) {
@@ -177,7 +179,7 @@ bool fl_hdf5_add_run(const char *path, const fl_run *run, const fl_journal_file 
         (fl_publish(temporary, path) || fl_cannot_write(path, error))) {
         return true;
     }
-    /* HDF5 may keep a failed file open, and its blocks with it. */
+    /* A failed file may still be open, and would keep its blocks. */
     (void)!truncate(temporary, 0);
     unlink(temporary);
     return false;

@@ -43,10 +43,6 @@ static void set_key(fl_run *run, const fl_experiment *experiment) {
     for (size_t i = 0; i < G_N_ELEMENTS(keyed); i++) {
         json_array_append_new(parts, copy_or_null(json_object_get(run->provenance, keyed[i])));
     }
-    if (json_is_number(json_object_get(run->options, "half-width"))) {
-        /* The confidence then decides the number of trials. */
-        json_array_append(parts, json_object_get(run->options, "confidence"));
-    }
     append_word(parts, run->workload);
     for (char **argument = run->arguments; argument && *argument; argument++) {
         append_word(parts, *argument);

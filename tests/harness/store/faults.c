@@ -60,6 +60,7 @@ Test(faults, a_kill_at_any_moment_loses_no_run_and_spoils_no_trial) {
     store_fresh("trials=5000", 5000);
     const uint64_t duration = (uint64_t)(g_get_monotonic_time() - start);
     size_t finished = 1;
+    bool journal_may_be_spent = false; /* the last run was stored, but its writer was killed */
     for (int attempt = 0; attempt < 40; attempt++) {
         g_autoptr(fl_run) run = make_campaign("trials=5000");
         const pid_t child = fork();
@@ -73,7 +74,9 @@ Test(faults, a_kill_at_any_moment_loses_no_run_and_spoils_no_trial) {
         waitpid(child, &status, 0);
         cr_assert(WIFSIGNALED(status) || WEXITSTATUS(status) == 0);
         const size_t now = finished_runs();
-        cr_assert(now == finished + 1 || (now == finished && WIFSIGNALED(status)));
+        cr_assert(now == finished + 1 ||
+                  (now == finished && (WIFSIGNALED(status) || journal_may_be_spent)));
+        journal_may_be_spent = WIFSIGNALED(status) && (now > finished || journal_may_be_spent);
         finished = now;
     }
     store_fresh("trials=5000", 5000);

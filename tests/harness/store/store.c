@@ -133,7 +133,7 @@ static bool same_key(const char *left, const char *right) {
 }
 
 Test(store, the_key_follows_what_can_change_results) {
-    cr_assert(same_key("seed=1", "jobs=2 confidence=0.9"));
+    cr_assert(same_key("seed=1", "jobs=2"));
     cr_assert_not(same_key("seed=1", "seed=2"));
     cr_assert_not(same_key("half-width=0.1", "half-width=0.1 confidence=0.9"));
     g_autoptr(fl_experiment) experiment = fl_experiment_new(FL_COMMAND_VERIFY, "toy", NULL, NULL);
@@ -212,6 +212,7 @@ Test(store, a_link_and_the_files_permissions_survive_a_new_run) {
     cr_assert(stat(RESULTS, &status) == 0 && (status.st_mode & 0777) == 0640);
     cr_assert(g_file_test(RESULTS, G_FILE_TEST_IS_SYMLINK));
     expect_runs("1:2 2:2");
-    g_autoptr(fl_store) store = open_store();
+    fl_store *store = open_store();
     expect_refusal("real.h5", FL_CANNOT_RUN, "another process is writing");
+    fl_store_close(store);
 }
