@@ -1,0 +1,43 @@
+/* A hub on loopback that serves the files in ./model as owner/name. Like the real one, it sends
+ * small files through a redirect of its own, and weights through one to another server. */
+#pragma once
+
+#include <glib.h>
+#include <stdatomic.h>
+
+#define MOCK_TOKEN "hf_mocktoken"
+#define MOCK_COMMIT "1111111111111111111111111111111111111111"
+#define MOCK_NEXT_COMMIT "2222222222222222222222222222222222222222"
+
+typedef enum {
+    MOCK_HEALTHY,
+    MOCK_BREAKS_OFF, /* these three befall the weights */
+    MOCK_STALLS,
+    MOCK_CORRUPTS,
+    MOCK_CORRUPTS_JSON,
+    MOCK_UNAVAILABLE,
+    MOCK_PRIVATE,
+    MOCK_HANGS_UP,
+} mock_mood;
+
+typedef struct mock_hub mock_hub;
+
+typedef struct {
+    mock_hub *hub;
+    int listener;
+    char *url;
+    GThread *thread;
+    atomic_int requests;
+    atomic_int downloads;
+    atomic_int tokens; /* requests that held MOCK_TOKEN */
+} mock_server;
+
+struct mock_hub {
+    mock_server front;
+    mock_server storage;
+    _Atomic mock_mood mood;
+    const char *_Atomic commit;
+};
+
+void mock_hub_start(mock_hub *hub);
+void mock_hub_stop(mock_hub *hub);
