@@ -88,7 +88,7 @@ static void print_replay(const fl_replay *replay, json_t *stored, json_t *replay
         g_autofree char *now = as_text(value);
         g_autofree char *then = as_text(json_object_get(stored, name));
         const bool same = json_equal(value, json_object_get(stored, name));
-        fl_print_line("  %-18s %s%s%s", name, now, same ? "" : ", but stored as ",
+        fl_print_line("  %-22s %s%s%s", name, now, same ? "" : ", but stored as ",
                       same ? "" : then);
     }
     for (size_t i = 0; i < json_array_size(replay->explanation); i++) {

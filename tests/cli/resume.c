@@ -7,11 +7,11 @@
 
 SCRATCH_SUITE(resume);
 
-static void expect_unbroken_trials(const char *campaign) {
+static void expect_unbroken_trials(const char *campaign, const char *results) {
     g_autofree char *arguments = g_strconcat(campaign, " -o unbroken.h5", NULL);
     g_free(output_of(0, arguments));
     g_autofree char *unbroken = trials_of("unbroken.h5");
-    g_autofree char *resumed = trials_of("results.h5");
+    g_autofree char *resumed = trials_of(results);
     cr_expect(strcmp(resumed, unbroken) == 0);
 }
 
@@ -41,7 +41,7 @@ Test(resume, a_burst_of_trials_is_saved_while_a_silent_one_runs) {
     kill(process.pid, SIGKILL);
     await_end(&process);
     expect_message(0, "inject toy -n 1000 -j 1", "Resuming: 992 of 1000");
-    expect_unbroken_trials("inject toy -n 1000");
+    expect_unbroken_trials("inject toy -n 1000", "results.h5");
 }
 
 Test(resume, kills_at_any_moment_change_no_trial) {
@@ -56,7 +56,7 @@ Test(resume, kills_at_any_moment_change_no_trial) {
         await_end(&process);
     }
     g_free(output_of(0, campaign));
-    expect_unbroken_trials(campaign);
+    expect_unbroken_trials(campaign, "results.h5 --run 1");
 }
 
 Test(resume, ctrl_c_says_how_to_resume_and_ends_by_its_signal) {
@@ -94,7 +94,7 @@ Test(resume, a_full_disk_gives_one_message_and_loses_nothing) {
     const int status = await_end(&process);
     cr_expect(WIFEXITED(status) && WEXITSTATUS(status) == 3);
     expect_message(0, "inject toy -n 20000", "Resuming");
-    expect_unbroken_trials("inject toy -n 20000");
+    expect_unbroken_trials("inject toy -n 20000", "results.h5");
     g_free(output_of(0, "report results.h5 --run 1"));
 }
 

@@ -1,15 +1,18 @@
-summary: GEMM shapes and the synthetic ViTs, fault-free, injected and protected, in under a minute
+summary: GEMM shapes and the synthetic ViTs, in all three variants; under a minute
 
 defaults:
   protect: checksum
+  synthetic-images: 5
 
 entries:
   - {command: verify, workload: "gemm:deit-tiny"}
   - {command: inject, workload: "gemm:deit-tiny", trials: 3000}
-  - {command: bench, workload: "gemm:deit-tiny", seconds: 0.4}
+  - {command: bench, workload: "gemm:deit-tiny", seconds: 0.3}
 
   - {command: verify, workload: "model:synthetic/deit-tiny"}
   - {command: inject, workload: "model:synthetic/deit-tiny", trials: 500}
   - {command: bench, workload: "model:synthetic/deit-tiny", seconds: 1}
 
+  - {command: verify, workload: "model:synthetic/vit-base"}
   - {command: inject, workload: "model:synthetic/vit-base", trials: 50}
+  - {command: bench, workload: "model:synthetic/vit-base", seconds: 1}
