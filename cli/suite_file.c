@@ -254,8 +254,11 @@ static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
     const struct fy_diag_error *problem = fy_diag_errors_iterate(diagnostics, &(void *){NULL});
     bool read = false;
     if (problem || fy_parser_get_stream_error(parser)) {
-        refuse(reader, problem ? problem->line : 1, "not valid YAML: %s",
-               problem ? problem->msg : "it cannot be parsed");
+        refuse(reader, problem ? problem->line : 1, "not valid YAML: %s%s",
+               problem ? problem->msg : "it cannot be parsed",
+               memmem(text, length, "\xc2\xa0", 2)
+                   ? "; the file has a no-break space, which is no space to YAML"
+                   : "");
     } else if (second && !fy_node_is_null(fy_document_root(second))) {
         refuse(reader, line_of(fy_document_root(second), 1),
                "a suite is one YAML document: remove the '---' above");

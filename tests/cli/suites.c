@@ -77,6 +77,7 @@ Test(suites, a_mistake_is_reported_with_its_line_before_anything_runs) {
     expect_refusal(GOOD "# caf\xe9\n- command: bench\n", "line 4: this is not UTF-8");
     expect_refusal(GOOD "  seed: 1: 2\n", "line 4: not valid YAML");
     expect_refusal(GOOD "---\n" GOOD, "one YAML document");
+    expect_refusal("summary:\xc2\xa0x\n" GOOD, "no-break space");
     expect_refusal("", "needs 'entries:'");
 }
 

@@ -13,6 +13,5 @@ entries:
   - {command: inject, workload: "model:synthetic/deit-tiny", trials: 500}
   - {command: bench, workload: "model:synthetic/deit-tiny", seconds: 1}
 
-  - {command: verify, workload: "model:synthetic/vit-base"}
-  - {command: inject, workload: "model:synthetic/vit-base", trials: 50}
-  - {command: bench, workload: "model:synthetic/vit-base", seconds: 1}
+  # Fifteen times the work of deit-tiny, so only the last block, where trials are short.
+  - {command: inject, workload: "model:synthetic/vit-base", trials: 40, sites: "blocks.11.*", synthetic-images: 3}
