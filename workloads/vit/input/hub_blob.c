@@ -40,7 +40,9 @@ static bool receive(void *receiver, const char *bytes, size_t count, fl_error *e
     }
     g_checksum_update(state->sha256, (const guchar *)bytes, (gssize)count);
     if (size >= QUIET_BYTES && (state->done == size || state->done % QUIET_BYTES < count)) {
-        state->context->progress(state->context, state->step, state->done >> 20, size >> 20);
+        size_t total = (size + QUIET_BYTES - 1) >> 20;
+        state->context->progress(state->context, state->step,
+                                 state->done == size ? total : state->done >> 20, total);
     }
     return true;
 }
