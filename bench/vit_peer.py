@@ -1,4 +1,4 @@
-"""Fault injection as PyTorch tools do it: a whole forward pass a trial, and a hook that flips a bit.
+"""Fault injection as PyTorch tools do it: a forward pass a trial, and a hook that flips a bit.
 
 The model is written out here so that it needs only torch and can take every shortcut that leaves
 the method alone: fused QKV and attention, packed weights, patches cut beforehand, and a batch with

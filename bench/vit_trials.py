@@ -71,7 +71,7 @@ def time_peer(injector: Injector, seconds: float) -> dict[str, float]:
 
 
 def search(peer: Peer, seconds: float) -> dict[Setting, float]:
-    """Varies one thing at a time, from the best setting so far. Each keeps the best of two tries."""
+    """Varies one thing at a time, from the best setting so far. Each gets two tries."""
     on_gpu = peer.patches.is_cuda
     choices: dict[str, tuple[Any, ...]] = {
         "linear": ("default",) if on_gpu else ("default", "mkldnn", "packed"),

@@ -83,9 +83,9 @@ static void limit_scans(j_common_ptr jpeg) {
 }
 
 /* Inks are stored inverted, as Adobe's programs write them. The rounding is Pillow's. */
-static void convert_inks(fl_pixels *image) {
-    for (size_t i = 0; i < image->height * image->width; i++) {
-        uint8_t *pixel = image->bytes + i * FL_PIXEL_BYTES;
+static void convert_inks(uint8_t *row, size_t width) {
+    for (size_t i = 0; i < width; i++) {
+        uint8_t *pixel = row + i * FL_PIXEL_BYTES;
         for (size_t channel = 0; channel < 3; channel++) {
             int product = (255 - pixel[channel]) * pixel[3] + 128;
             pixel[channel] = (uint8_t)(pixel[3] - (((product >> 8) + product) >> 8));
@@ -118,9 +118,9 @@ static bool read_jpeg(decoder *state, j_decompress_ptr jpeg, struct jpeg_progres
         JSAMPROW row =
             state->image.bytes + jpeg->output_scanline * state->image.width * FL_PIXEL_BYTES;
         jpeg_read_scanlines(jpeg, &row, 1);
-    }
-    if (jpeg->out_color_space == JCS_CMYK) {
-        convert_inks(&state->image);
+        if (jpeg->out_color_space == JCS_CMYK) {
+            convert_inks(row, state->image.width);
+        }
     }
     return true;
 }

@@ -4,7 +4,7 @@
 #include "workloads/vit/input/hub.h"
 
 #define WEIGHTS "model.safetensors"
-#define SHARD_INDEX WEIGHTS ".index.json"
+#define SHARD_INDEX "model.safetensors.index.json"
 
 struct fl_source {
     char *name;
