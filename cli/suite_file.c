@@ -287,7 +287,7 @@ static bool read_text(suite_reader *reader, const char *text, size_t length) {
 
 static bool read_file(suite_reader *reader, const char *path) {
     FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc(MOST_BYTES + 1);
+    g_autofree char *text = g_malloc0(MOST_BYTES + 1);
     const size_t length = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
     const int failure = !file || ferror(file) ? errno : 0;
     if (file) {

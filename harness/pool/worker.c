@@ -171,15 +171,17 @@ static json_t *time_case(worker_state *worker, const json_t *request, fl_error *
 }
 
 static json_t *answer(worker_state *worker, const fl_message *request, fl_error *error) {
-    if (request->type == FL_ASK_TRIALS) {
-        return run_trials(worker, request, error);
-    }
-    json_auto_t *body = fl_message_json(request);
-    switch (request->type) {
-    case FL_ASK_DEVICES:
+    if (request->type == FL_ASK_DEVICES) {
         return list_devices();
-    case FL_ASK_OPEN:
+    }
+    json_auto_t *body = request->type == FL_ASK_TRIALS ? NULL : fl_message_json(request);
+    if (request->type == FL_ASK_OPEN) {
         return open_workload(worker, body, error);
+    }
+    g_assert(worker->workload);
+    switch (request->type) {
+    case FL_ASK_TRIALS:
+        return run_trials(worker, request, error);
     case FL_ASK_VERIFY:
         return verify(worker, error);
     case FL_ASK_GOLDEN:
