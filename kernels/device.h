@@ -210,6 +210,11 @@ typedef struct {
     /* `scores`, a softmax over its rows, then `context`, with the bits of those three operations
      * but without touching scores->c or context->a. NULL if the device has no fused form. */
     void (*attend)(fl_device *device, const fl_product *scores, const fl_product *context);
+
+    /* A new handle that works on the calling thread alone, with this device's memory and linear
+     * layers. Handles may run at once while none writes what another uses, and must be closed
+     * before the device. NULL, like the entry itself on a GPU, if there is none to be had. */
+    fl_device *(*split)(fl_device *device);
 } fl_device_ops;
 
 /* A backend's own state begins with this. */
@@ -219,6 +224,7 @@ struct fl_device {
     char name[128];      /* the processor or card */
     char libraries[256]; /* versions of the driver and libraries, and settings that change bits */
     size_t memory_bytes;
+    int threads;       /* that it runs on, if it can be split */
     bool asynchronous; /* waiting for it is costly, and it needs large batches */
 };
 

@@ -2,7 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 
-add_library(fl_cpu STATIC attention.c device.c linear.c onednn.c pass.c)
+add_library(fl_cpu STATIC attention.c device.c linear.c onednn.c onednn_versions.c pass.c)
 target_include_directories(fl_cpu SYSTEM PUBLIC ${DNNL_INCLUDE_DIR})
 target_link_libraries(fl_cpu PUBLIC fl_base OpenMP::OpenMP_C ${DNNL_LIBRARY})
 

@@ -13,7 +13,6 @@ fl_device *fl_cpu_open(int threads, fl_error *error);
 
 typedef struct {
     fl_device device;
-    int threads;
     fl_onednn onednn;
     const fl_row_kernels *rows;
     const fl_algebra_kernels *fp32;

@@ -17,7 +17,7 @@ enum {
 
 int fl_cpu_threads_for(const fl_cpu *cpu, size_t elements) {
     /* All or one: libgomp ends its idle threads whenever a team is smaller than the last. */
-    return elements / ELEMENTS_A_THREAD >= 2 ? cpu->threads : 1;
+    return elements / ELEMENTS_A_THREAD >= 2 ? cpu->device.threads : 1;
 }
 
 static bool finish(fl_device *device, fl_error *error) {
@@ -136,6 +136,19 @@ static void close_cpu(fl_device *device) {
     g_free(cpu);
 }
 
+static fl_device *split(fl_device *device) {
+    const fl_cpu *whole = (fl_cpu *)device;
+    fl_cpu *part = g_new(fl_cpu, 1);
+    *part =
+        (fl_cpu){.device = *device, .rows = whole->rows, .fp32 = whole->fp32, .fp64 = whole->fp64};
+    part->device.threads = 1;
+    if (!fl_onednn_share(&part->onednn, &whole->onednn, &part->error)) {
+        close_cpu(&part->device);
+        return NULL;
+    }
+    return &part->device;
+}
+
 static const fl_device_ops cpu_ops = {
     .close = close_cpu,
     .finish = finish,
@@ -161,6 +174,7 @@ static const fl_device_ops cpu_ops = {
     .observe_product = fl_cpu_observe_product,
     .softmax = fl_cpu_softmax,
     .attend = fl_cpu_attend,
+    .split = split,
 };
 
 /* Our vector code follows oneDNN, so that DNNL_MAX_CPU_ISA caps both. */
@@ -196,9 +210,9 @@ static void name_processor(fl_device *device) {
 fl_device *fl_cpu_open(int threads, fl_error *error) {
     fl_cpu *cpu = g_new0(fl_cpu, 1);
     fl_device *device = &cpu->device;
-    cpu->threads = threads > 0 ? threads : omp_get_num_procs();
+    cpu->device.threads = threads > 0 ? threads : omp_get_num_procs();
     omp_set_dynamic(0);
-    omp_set_num_threads(cpu->threads);
+    omp_set_num_threads(cpu->device.threads);
     if (!fl_onednn_open(&cpu->onednn, error)) {
         close_cpu(device);
         return NULL;

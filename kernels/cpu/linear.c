@@ -183,7 +183,7 @@ static void run_widened(fl_cpu *cpu, fl_linear *linear, uint16_t *y, const uint1
     for (size_t row = 0; row < rows; row++) {
         cpu->rows->widen(linear->dtype, wide_x + row * k, x + row * k, k);
     }
-    fl_onednn_run(linear->product, wide_y, wide_x, rows, &cpu->error);
+    fl_onednn_run(&cpu->onednn, linear->product, wide_y, wide_x, rows, &cpu->error);
 #pragma omp parallel for num_threads(fl_cpu_threads_for(cpu, rows *n))
     for (size_t row = 0; row < rows; row++) {
         cpu->rows->narrow(linear->dtype, y + row * n, wide_y + row * n, n);
@@ -205,7 +205,7 @@ static void run_integer(fl_cpu *cpu, fl_linear *linear, uint32_t *y, const uint8
     for (size_t i = 0; i < rows * k; i++) {
         raised[i] = x[i] ^ X_SHIFT;
     }
-    fl_onednn_run(linear->product, sums, raised, rows, &cpu->error);
+    fl_onednn_run(&cpu->onednn, linear->product, sums, raised, rows, &cpu->error);
 #pragma omp parallel for num_threads(fl_cpu_threads_for(cpu, rows *n))
     for (size_t row = 0; row < rows; row++) {
         const uint32_t *first = sums + row * n * linear->halves;
@@ -248,7 +248,7 @@ void fl_cpu_run_linear(fl_device *device, fl_linear *linear, void *y, const void
     }
     switch (linear->method) {
     case NATIVE:
-        fl_onednn_run(linear->product, y, x, rows, &cpu->error);
+        fl_onednn_run(&cpu->onednn, linear->product, y, x, rows, &cpu->error);
         break;
     case WIDENED:
         run_widened(cpu, linear, y, x, rows);

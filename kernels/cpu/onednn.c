@@ -3,6 +3,8 @@
  * convolution has neither fault, so it stands in there. */
 #include "kernels/cpu/onednn.h"
 
+#include "kernels/cpu/onednn_versions.h"
+
 #include <glib.h>
 #include <omp.h>
 
@@ -13,121 +15,21 @@ enum {
     MOST_ROWS = 2048
 };
 
-typedef dnnl_memory_desc_t
-#if DNNL_VERSION_MAJOR < 3
-    *
-#endif
-        layout;
-
-typedef struct {
-    dnnl_primitive_t primitive;
-    dnnl_memory_t x;
-    dnnl_memory_t y;
-} kernel;
-
 struct fl_onednn_product {
     const fl_onednn *onednn;
     fl_onednn_shape shape;
     bool convolution;
-    layout weights_layout; /* NULL while oneDNN is still to choose */
+    fl_layout weights_layout; /* NULL while oneDNN is still to choose */
     dnnl_memory_t weights;
     dnnl_memory_t bias;
-    GHashTable *kernels; /* by rows */
+    GHashTable *kernels; /* primitives, by rows and threads */
+    GMutex lock;         /* of `kernels` */
 };
 
-typedef struct {
-    int inner_count;
-    const dnnl_dim_t *strides;
-    const dnnl_dim_t *inner_sizes;
-    const dnnl_dim_t *inner_axes;
-} blocking;
-
-static const dnnl_dims_t unit_strides = {1, 1};
-static const dnnl_dims_t no_padding = {0, 0};
-
-#if DNNL_VERSION_MAJOR < 3
-
-static layout new_layout(int rank, const dnnl_dims_t sizes, dnnl_data_type_t type,
-                         dnnl_format_tag_t tag) {
-    layout made = g_new0(dnnl_memory_desc_t, 1);
-    dnnl_memory_desc_init_by_tag(made, rank, sizes, type, tag);
-    return made;
-}
-
-static layout chosen_weights_layout(const_dnnl_primitive_desc_t plan) {
-    return g_memdup2(dnnl_primitive_desc_query_md(plan, dnnl_query_weights_md, 0),
-                     sizeof(dnnl_memory_desc_t));
-}
-
-static void free_layout(layout unused) {
-    g_free(unused);
-}
-
-static blocking blocking_of(layout packed) {
-    const dnnl_blocking_desc_t *blocks = &packed->format_desc.blocking;
-    return (blocking){blocks->inner_nblks, blocks->strides, blocks->inner_blks, blocks->inner_idxs};
-}
-
-static dnnl_status_t describe(dnnl_primitive_desc_t *plan, const fl_onednn_product *product,
-                              layout x, layout w, layout b, layout y) {
-    union {
-        dnnl_convolution_desc_t convolution;
-        dnnl_matmul_desc_t matmul;
-    } operation;
-    const dnnl_status_t status =
-        product->convolution
-            ? dnnl_convolution_forward_desc_init(&operation.convolution, dnnl_forward_inference,
-                                                 dnnl_convolution_direct, x, w, b, y, unit_strides,
-                                                 no_padding, no_padding)
-            : dnnl_matmul_desc_init(&operation.matmul, x, w, b, y);
-    return status
-               ? status
-               : dnnl_primitive_desc_create(plan, &operation, NULL, product->onednn->engine, NULL);
-}
-
-#else
-
-static layout new_layout(int rank, const dnnl_dims_t sizes, dnnl_data_type_t type,
-                         dnnl_format_tag_t tag) {
-    layout made = NULL;
-    dnnl_memory_desc_create_with_tag(&made, rank, sizes, type, tag);
-    return made;
-}
-
-static layout chosen_weights_layout(const_dnnl_primitive_desc_t plan) {
-    layout copy = NULL;
-    dnnl_memory_desc_clone(&copy, dnnl_primitive_desc_query_md(plan, dnnl_query_weights_md, 0));
-    return copy;
-}
-
-static void free_layout(layout unused) {
-    dnnl_memory_desc_destroy(unused);
-}
-
-static blocking blocking_of(layout packed) {
-    blocking blocks = {0};
-    dnnl_memory_desc_query(packed, dnnl_query_inner_nblks_s32, &blocks.inner_count);
-    dnnl_memory_desc_query(packed, dnnl_query_strides, &blocks.strides);
-    dnnl_memory_desc_query(packed, dnnl_query_inner_blks, &blocks.inner_sizes);
-    dnnl_memory_desc_query(packed, dnnl_query_inner_idxs, &blocks.inner_axes);
-    return blocks;
-}
-
-static dnnl_status_t describe(dnnl_primitive_desc_t *plan, const fl_onednn_product *product,
-                              layout x, layout w, layout b, layout y) {
-    dnnl_engine_t engine = product->onednn->engine;
-    return product->convolution
-               ? dnnl_convolution_forward_primitive_desc_create(
-                     plan, engine, dnnl_forward_inference, dnnl_convolution_direct, x, w, b, y,
-                     unit_strides, no_padding, no_padding, no_padding, NULL)
-               : dnnl_matmul_primitive_desc_create(plan, engine, x, w, b, y, NULL);
-}
-
-#endif
-
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(layout, free_layout, NULL)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(fl_layout, fl_free_layout, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(dnnl_primitive_desc_t, dnnl_primitive_desc_destroy, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(dnnl_primitive_t, dnnl_primitive_destroy, NULL)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(dnnl_primitive_attr_t, dnnl_primitive_attr_destroy, NULL)
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(dnnl_memory_t, dnnl_memory_destroy, NULL)
 
 static bool succeeded(dnnl_status_t status, fl_error *error) {
@@ -142,6 +44,7 @@ static bool has_isa(dnnl_cpu_isa_t wanted) {
 
 bool fl_onednn_open(fl_onednn *onednn, fl_error *error) {
     *onednn = (fl_onednn){
+        .owns_engine = true,
         .has_avx2 = has_isa(dnnl_cpu_isa_avx2),
         .has_avx512 = has_isa(dnnl_cpu_isa_avx512_core),
         /* Not AVX2's VNNI: version 2 multiplies there with the instructions that saturate. */
@@ -153,65 +56,80 @@ bool fl_onednn_open(fl_onednn *onednn, fl_error *error) {
                      error);
 }
 
-void fl_onednn_close(fl_onednn *onednn) {
-    dnnl_stream_destroy(onednn->stream);
-    dnnl_engine_destroy(onednn->engine);
+bool fl_onednn_share(fl_onednn *onednn, const fl_onednn *owner, fl_error *error) {
+    *onednn = *owner;
+    onednn->owns_engine = false;
+    onednn->single_threaded = true;
+    onednn->stream = NULL;
+    onednn->scratch = NULL;
+    onednn->scratch_bytes = 0;
+    return succeeded(dnnl_stream_create(&onednn->stream, onednn->engine, dnnl_stream_default_flags),
+                     error);
 }
 
-static layout matrix_layout(const fl_onednn_product *product, size_t rows, size_t columns,
-                            dnnl_data_type_t type) {
+void fl_onednn_close(fl_onednn *onednn) {
+    g_aligned_free(onednn->scratch);
+    dnnl_stream_destroy(onednn->stream);
+    if (onednn->owns_engine) {
+        dnnl_engine_destroy(onednn->engine);
+    }
+}
+
+static fl_layout matrix_layout(const fl_onednn_product *product, size_t rows, size_t columns,
+                               dnnl_data_type_t type) {
     const dnnl_dim_t m = (dnnl_dim_t)rows;
     const dnnl_dim_t n = (dnnl_dim_t)columns;
-    return product->convolution ? new_layout(4, (dnnl_dims_t){1, n, 1, m}, type, dnnl_nhwc)
-                                : new_layout(2, (dnnl_dims_t){m, n}, type, dnnl_ab);
+    return product->convolution ? fl_new_layout(4, (dnnl_dims_t){1, n, 1, m}, type, dnnl_nhwc)
+                                : fl_new_layout(2, (dnnl_dims_t){m, n}, type, dnnl_ab);
 }
 
-static layout weights_layout(const fl_onednn_product *product, bool free_choice) {
+static fl_layout weights_layout(const fl_onednn_product *product, bool free_choice) {
     const dnnl_dim_t k = (dnnl_dim_t)product->shape.inputs;
     const dnnl_dim_t n = (dnnl_dim_t)product->shape.outputs;
     const dnnl_format_tag_t plain = product->convolution ? dnnl_oihw : dnnl_ba;
     const dnnl_format_tag_t tag = free_choice ? dnnl_format_tag_any : plain;
     return product->convolution
-               ? new_layout(4, (dnnl_dims_t){n, k, 1, 1}, product->shape.w_type, tag)
-               : new_layout(2, (dnnl_dims_t){k, n}, product->shape.w_type, tag);
+               ? fl_new_layout(4, (dnnl_dims_t){n, k, 1, 1}, product->shape.w_type, tag)
+               : fl_new_layout(2, (dnnl_dims_t){k, n}, product->shape.w_type, tag);
 }
 
-static layout bias_layout(const fl_onednn_product *product) {
+static fl_layout bias_layout(const fl_onednn_product *product) {
     const size_t n = product->shape.outputs;
     if (!product->shape.bias) {
         return NULL;
     }
-    return product->convolution ? new_layout(1, (dnnl_dims_t){(dnnl_dim_t)n}, dnnl_f32, dnnl_a)
+    return product->convolution ? fl_new_layout(1, (dnnl_dims_t){(dnnl_dim_t)n}, dnnl_f32, dnnl_a)
                                 : matrix_layout(product, 1, n, dnnl_f32);
 }
 
 static dnnl_status_t plan_rows(dnnl_primitive_desc_t *plan, const fl_onednn_product *product,
                                size_t rows) {
     const fl_onednn_shape *shape = &product->shape;
-    g_auto(layout) x = matrix_layout(product, rows, shape->inputs, shape->x_type);
-    g_auto(layout) y = matrix_layout(product, rows, shape->outputs, shape->y_type);
-    g_auto(layout) any = weights_layout(product, true);
-    g_auto(layout) bias = bias_layout(product);
-    return describe(plan, product, x, product->weights_layout ? product->weights_layout : any, bias,
-                    y);
+    g_auto(fl_layout) x = matrix_layout(product, rows, shape->inputs, shape->x_type);
+    g_auto(fl_layout) y = matrix_layout(product, rows, shape->outputs, shape->y_type);
+    g_auto(fl_layout) any = weights_layout(product, true);
+    g_auto(fl_layout) bias = bias_layout(product);
+    /* With scratch memory of the caller's, a primitive holds no state and threads can share it. */
+    g_auto(dnnl_primitive_attr_t) attributes = NULL;
+    dnnl_primitive_attr_create(&attributes);
+    dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
+    return fl_describe_product(plan, product->onednn->engine, product->convolution, x,
+                               product->weights_layout ? product->weights_layout : any, bias, y,
+                               attributes);
 }
 
 static bool choose_layout(fl_onednn_product *product, fl_error *error) {
-    g_clear_pointer(&product->weights_layout, free_layout);
+    g_clear_pointer(&product->weights_layout, fl_free_layout);
     g_auto(dnnl_primitive_desc_t) plan = NULL;
     if (!succeeded(plan_rows(&plan, product, product->shape.typical_rows), error)) {
         return false;
     }
-    product->weights_layout = chosen_weights_layout(plan);
+    product->weights_layout = fl_chosen_weights_layout(plan);
     return true;
 }
 
-static void free_kernel(void *data) {
-    kernel *unused = data;
-    dnnl_primitive_destroy(unused->primitive);
-    dnnl_memory_destroy(unused->x);
-    dnnl_memory_destroy(unused->y);
-    g_free(unused);
+static void free_kernel(void *primitive) {
+    dnnl_primitive_destroy(primitive);
 }
 
 fl_onednn_product *fl_onednn_plan(const fl_onednn *onednn, const fl_onednn_shape *shape,
@@ -221,9 +139,10 @@ fl_onednn_product *fl_onednn_plan(const fl_onednn *onednn, const fl_onednn_shape
     product->shape = *shape;
     product->shape.typical_rows = MAX(shape->typical_rows, 1);
     product->kernels = g_hash_table_new_full(NULL, NULL, NULL, free_kernel);
+    g_mutex_init(&product->lock);
     bool planned = choose_layout(product, error);
     if (planned && shape->w_type == dnnl_f32 &&
-        blocking_of(product->weights_layout).inner_count == 0) {
+        fl_blocking_of(product->weights_layout).inner_count == 0) {
         product->convolution = true;
         planned = choose_layout(product, error);
     }
@@ -237,9 +156,10 @@ fl_onednn_product *fl_onednn_plan(const fl_onednn *onednn, const fl_onednn_shape
 void fl_onednn_free(fl_onednn_product *product) {
     if (product) {
         g_hash_table_unref(product->kernels);
+        g_mutex_clear(&product->lock);
         dnnl_memory_destroy(product->weights);
         dnnl_memory_destroy(product->bias);
-        free_layout(product->weights_layout);
+        fl_free_layout(product->weights_layout);
         g_free(product);
     }
 }
@@ -257,8 +177,8 @@ static bool execute(const fl_onednn *onednn, dnnl_primitive_t primitive, int cou
 bool fl_onednn_pack(fl_onednn_product *product, void *packed, const void *weights,
                     fl_error *error) {
     dnnl_engine_t engine = product->onednn->engine;
-    g_auto(layout) plain = weights_layout(product, false);
-    g_auto(layout) bias = bias_layout(product);
+    g_auto(fl_layout) plain = weights_layout(product, false);
+    g_auto(fl_layout) bias = bias_layout(product);
     g_auto(dnnl_memory_t) source = NULL;
     g_auto(dnnl_primitive_desc_t) plan = NULL;
     g_auto(dnnl_primitive_t) reorder = NULL;
@@ -279,7 +199,7 @@ bool fl_onednn_pack(fl_onednn_product *product, void *packed, const void *weight
 }
 
 size_t fl_onednn_weight_offset(const fl_onednn_product *product, size_t output, size_t input) {
-    const blocking blocks = blocking_of(product->weights_layout);
+    const fl_blocking blocks = fl_blocking_of(product->weights_layout);
     size_t place[4] = {0};
     place[product->convolution ? 0 : 1] = output;
     place[product->convolution ? 1 : 0] = input;
@@ -294,35 +214,58 @@ size_t fl_onednn_weight_offset(const fl_onednn_product *product, size_t output, 
     return offset + place[0] * (size_t)blocks.strides[0] + place[1] * (size_t)blocks.strides[1];
 }
 
-static bool bind(dnnl_memory_t *memory, const fl_onednn_product *product,
-                 const_dnnl_primitive_desc_t plan, dnnl_query_t which, fl_error *error) {
+/* A primitive is made for the number of threads that OpenMP offers at the time. */
+static dnnl_primitive_t kernel_for(fl_onednn_product *product, size_t rows, fl_error *error) {
+    void *key = GSIZE_TO_POINTER(2 * rows + (omp_get_max_threads() == 1));
+    g_mutex_lock(&product->lock);
+    dnnl_primitive_t kernel = g_hash_table_lookup(product->kernels, key);
+    g_auto(dnnl_primitive_desc_t) plan = NULL;
+    if (!kernel && succeeded(plan_rows(&plan, product, rows), error) &&
+        succeeded(dnnl_primitive_create(&kernel, plan), error)) {
+        g_hash_table_insert(product->kernels, key, kernel);
+    }
+    g_mutex_unlock(&product->lock);
+    return kernel;
+}
+
+static bool bind(dnnl_memory_t *memory, const fl_onednn *onednn, const_dnnl_primitive_desc_t plan,
+                 dnnl_query_t which, const void *data, fl_error *error) {
     return succeeded(dnnl_memory_create(memory, dnnl_primitive_desc_query_md(plan, which, 0),
-                                        product->onednn->engine, DNNL_MEMORY_NONE),
+                                        onednn->engine, (void *)data),
                      error);
 }
 
-static kernel *kernel_for(fl_onednn_product *product, size_t rows, fl_error *error) {
-    kernel *found = g_hash_table_lookup(product->kernels, GSIZE_TO_POINTER(rows));
-    if (found) {
-        return found;
+static bool run_kernel(fl_onednn *onednn, const fl_onednn_product *product, dnnl_primitive_t kernel,
+                       void *y, const void *x, fl_error *error) {
+    const_dnnl_primitive_desc_t plan = NULL;
+    dnnl_primitive_get_primitive_desc(kernel, &plan);
+    const size_t scratch_bytes =
+        dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(plan, dnnl_query_scratchpad_md, 0));
+    if (scratch_bytes > onednn->scratch_bytes) {
+        g_aligned_free(onednn->scratch);
+        onednn->scratch = g_aligned_alloc(1, scratch_bytes, 64);
+        onednn->scratch_bytes = scratch_bytes;
     }
-    kernel *made = g_new0(kernel, 1);
-    g_auto(dnnl_primitive_desc_t) plan = NULL;
-    if (!succeeded(plan_rows(&plan, product, rows), error) ||
-        !succeeded(dnnl_primitive_create(&made->primitive, plan), error) ||
-        !bind(&made->x, product, plan, dnnl_query_src_md, error) ||
-        !bind(&made->y, product, plan, dnnl_query_dst_md, error)) {
-        free_kernel(made);
-        return NULL;
+    g_auto(dnnl_memory_t) source = NULL;
+    g_auto(dnnl_memory_t) target = NULL;
+    g_auto(dnnl_memory_t) scratch = NULL;
+    if (!bind(&source, onednn, plan, dnnl_query_src_md, x, error) ||
+        !bind(&target, onednn, plan, dnnl_query_dst_md, y, error) ||
+        !bind(&scratch, onednn, plan, dnnl_query_scratchpad_md, onednn->scratch, error)) {
+        return false;
     }
-    g_hash_table_insert(product->kernels, GSIZE_TO_POINTER(rows), made);
-    return made;
+    const dnnl_exec_arg_t arguments[] = {{DNNL_ARG_SRC, source},
+                                         {DNNL_ARG_WEIGHTS, product->weights},
+                                         {DNNL_ARG_DST, target},
+                                         {DNNL_ARG_SCRATCHPAD, scratch},
+                                         {DNNL_ARG_BIAS, product->bias}};
+    return execute(onednn, kernel, product->bias ? 5 : 4, arguments, error);
 }
 
 /* Below AVX2, ragged widths get a general GEMM, whose bits change with the numbers of rows and of
  * threads. It is given one of each. */
 static bool is_general_gemm(const fl_onednn_product *product) {
-    return product->convolution && blocking_of(product->weights_layout).inner_count == 0;
+    return product->convolution && fl_blocking_of(product->weights_layout).inner_count == 0;
 }
 
 static size_t next_piece(const fl_onednn_product *product, size_t rows) {
@@ -335,35 +278,18 @@ static size_t next_piece(const fl_onednn_product *product, size_t rows) {
     return MIN(rows / ROW_STEP * ROW_STEP, MOST_ROWS);
 }
 
-static bool run_pieces(fl_onednn_product *product, void *y, const void *x, size_t rows,
-                       fl_error *error) {
+bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
+                   size_t rows, fl_error *error) {
     const size_t x_row = product->shape.inputs * dnnl_data_type_size(product->shape.x_type);
     const size_t y_row = product->shape.outputs * dnnl_data_type_size(product->shape.y_type);
-    for (size_t done = 0; done < rows;) {
-        const size_t piece = next_piece(product, rows - done);
-        const kernel *chosen = kernel_for(product, piece, error);
-        if (!chosen) {
-            return false;
-        }
-        dnnl_memory_set_data_handle(chosen->x, (char *)x + done * x_row);
-        dnnl_memory_set_data_handle(chosen->y, (char *)y + done * y_row);
-        const dnnl_exec_arg_t arguments[] = {{DNNL_ARG_SRC, chosen->x},
-                                             {DNNL_ARG_WEIGHTS, product->weights},
-                                             {DNNL_ARG_DST, chosen->y},
-                                             {DNNL_ARG_BIAS, product->bias}};
-        if (!execute(product->onednn, chosen->primitive, product->bias ? 4 : 3, arguments, error)) {
-            return false;
-        }
-        done += piece;
-    }
-    return true;
-}
-
-bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t rows,
-                   fl_error *error) {
     const int threads = omp_get_max_threads();
-    omp_set_num_threads(is_general_gemm(product) ? 1 : threads);
-    const bool ran = run_pieces(product, y, x, rows, error);
+    omp_set_num_threads(onednn->single_threaded || is_general_gemm(product) ? 1 : threads);
+    bool ran = true;
+    for (size_t done = 0; ran && done < rows; done += next_piece(product, rows - done)) {
+        dnnl_primitive_t kernel = kernel_for(product, next_piece(product, rows - done), error);
+        ran = kernel && run_kernel(onednn, product, kernel, (char *)y + done * y_row,
+                                   (const char *)x + done * x_row, error);
+    }
     omp_set_num_threads(threads);
     return ran;
 }

@@ -1,4 +1,4 @@
-/* Products with packed weights on oneDNN 2 or 3, whose differences end here. */
+/* Products with packed weights on oneDNN. */
 #pragma once
 
 #include "base/error.h"
@@ -8,7 +8,11 @@
 
 typedef struct {
     dnnl_engine_t engine;
+    bool owns_engine;
+    bool single_threaded;
     dnnl_stream_t stream;
+    void *scratch;
+    size_t scratch_bytes;
     bool has_avx2;
     bool has_avx512;
     bool has_vnni;
@@ -16,6 +20,9 @@ typedef struct {
 } fl_onednn;
 
 bool fl_onednn_open(fl_onednn *onednn, fl_error *error);
+
+/* A single-threaded user of the same engine, which may run its products alongside others. */
+bool fl_onednn_share(fl_onednn *onednn, const fl_onednn *owner, fl_error *error);
 void fl_onednn_close(fl_onednn *onednn);
 
 /* Y[rows][outputs] = X[rows][inputs] W^T + b. */
@@ -44,5 +51,5 @@ bool fl_onednn_pack(fl_onednn_product *product, void *packed, const void *weight
 /* Where a weight stands in the packed array, in elements. */
 size_t fl_onednn_weight_offset(const fl_onednn_product *product, size_t output, size_t input);
 
-bool fl_onednn_run(fl_onednn_product *product, void *y, const void *x, size_t rows,
-                   fl_error *error);
+bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
+                   size_t rows, fl_error *error);

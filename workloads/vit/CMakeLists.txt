@@ -11,6 +11,7 @@ add_library(fl_vit STATIC
   model.c
   quantise.c
   record.c
+  runner.c
   shortcut.c
   steps.c
   study.c

@@ -6,30 +6,42 @@ enum {
     GPU_BUDGET_SHARE = 4
 };
 
-static void keep(const fl_cache *cache, const fl_workspace *space, void *store, void *rows,
+typedef struct {
+    fl_hooks hooks;
+    const fl_cache *cache;
+    size_t first;
+} recorder;
+
+static void keep(size_t first, const fl_workspace *space, void *store, void *rows,
                  size_t rows_an_image, size_t columns) {
     const size_t row_bytes = fl_row_bytes(space, columns);
-    void *to = fl_offset(store, cache->first * rows_an_image * row_bytes);
+    void *to = fl_offset(store, first * rows_an_image * row_bytes);
     space->device->ops->copy_rows(space->device, (fl_rows){to, NULL}, (fl_rows){rows, NULL},
                                   space->images * rows_an_image, row_bytes);
 }
 
 static void record(fl_hooks *hooks, fl_workspace *space, const fl_layer *layer) {
-    const fl_cache *cache = (fl_cache *)hooks;
+    const fl_cache *cache = ((recorder *)hooks)->cache;
+    const size_t first = ((recorder *)hooks)->first;
     const fl_vit_config *config = space->model->config;
     const size_t tokens = space->model->tokens;
     if (layer->kind == FL_EMBED) {
-        keep(cache, space, cache->patches, space->patches, config->patches, config->patch_values);
+        keep(first, space, cache->patches, space->patches, config->patches, config->patch_values);
     } else if (!cache->streams) {
         return;
     } else if (layer->kind == FL_QKV) {
-        keep(cache, space, cache->streams[layer->index], space->x, tokens, config->width);
+        keep(first, space, cache->streams[layer->index], space->x, tokens, config->width);
     } else if (layer->kind == FL_PROJ) {
-        keep(cache, space, cache->qkv[layer->index], space->qkv, tokens, 3 * config->width);
-        keep(cache, space, cache->contexts[layer->index], space->context, tokens, config->width);
+        keep(first, space, cache->qkv[layer->index], space->qkv, tokens, 3 * config->width);
+        keep(first, space, cache->contexts[layer->index], space->context, tokens, config->width);
     } else if (layer->kind == FL_HEAD && layer->index == 0) {
-        keep(cache, space, cache->streams[config->depth], space->x, tokens, config->width);
+        keep(first, space, cache->streams[config->depth], space->x, tokens, config->width);
     }
+}
+
+void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images) {
+    recorder state = {.hooks.prepared = record, .cache = cache, .first = first};
+    fl_forward(space, images, &(fl_pass_plan){.hooks = &state.hooks});
 }
 
 static void **allocate_each(fl_arena *arena, size_t count, size_t bytes) {
@@ -49,7 +61,6 @@ fl_cache *fl_cache_new(const fl_workspace *space, size_t images, bool patches_on
                               : CPU_BUDGET_BYTES;
     const size_t fitting = budget / (patches + (5 * config->depth + 1) * stream);
     fl_cache *cache = g_new0(fl_cache, 1);
-    cache->hooks.prepared = record;
     cache->arena = fl_arena_new(space->device);
     cache->capacity = MAX(1, MIN(fitting, images));
     cache->patches = fl_arena_allocate(cache->arena, cache->capacity * patches);

@@ -5,8 +5,6 @@
 
 /* Arrays hold [capacity][tokens] rows, on the device. */
 typedef struct {
-    fl_hooks hooks; /* record a forward pass, as the images from `first` on */
-    size_t first;
     fl_arena *arena;
     size_t capacity; /* in images */
     void *patches;   /* [capacity][patches][patch_values] */
@@ -19,3 +17,6 @@ typedef struct {
  * `patches_only`. A failure shows at the device's next `finish`. */
 fl_cache *fl_cache_new(const fl_workspace *space, size_t images, bool patches_only);
 void fl_cache_free(fl_cache *cache);
+
+/* Runs the `images` whose patches are in the workspace, and keeps them from place `first` on. */
+void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images);

@@ -33,7 +33,7 @@ GPtrArray *fl_profile_inputs(const fl_study *study, fl_error *error) {
         const fl_layer *layer = &model->layers[i];
         g_ptr_array_add(peaks, layer->linear ? g_new0(float, layer->spec.inputs) : NULL);
     }
-    g_autoptr(fl_workspace) space = fl_workspace_new(model, study->batch, false);
+    g_autoptr(fl_workspace) space = fl_workspace_new(model, model->device, study->batch, false);
     input_profile profile = {.hooks.prepared = note_peaks, .peaks = peaks};
     const fl_pass_plan plan = {.hooks = &profile.hooks};
     if (!fl_infer_album(space, &study->calibration, &plan, NULL, NULL, study->context, "Quantising",

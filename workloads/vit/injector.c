@@ -158,7 +158,7 @@ bool fl_inject(fl_injector *injector, fl_shortcut *shortcut, fl_pass_plan plan, 
         fl_shortcut_start(shortcut, injector->lanes, injector->count);
     }
     plan.hooks = &injector->hooks;
-    fl_device *device = injector->study->space->device;
-    fl_forward(injector->study->space, 1, &plan);
+    fl_device *device = injector->space->device;
+    fl_forward(injector->space, 1, &plan);
     return device->ops->finish(device, error) && !injector->failed;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     fl_hooks hooks;
     const fl_study *study;
+    fl_workspace *space;
     fl_striker striker;
     fl_target target;
     bool in_range;  /* faults must stay within the profiled range */

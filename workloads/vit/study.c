@@ -270,7 +270,7 @@ bool fl_study_load(fl_study *study, fl_error *error) {
         fl_note(study->context, "A row's bits depend on the product's shape here, so each trial is "
                                 "a whole run.");
     }
-    study->space = fl_workspace_new(study->model, study->whole_runs ? 1 : study->batch,
+    study->space = fl_workspace_new(study->model, device, study->whole_runs ? 1 : study->batch,
                                     study->splits_attention);
     return device->ops->finish(device, error);
 }

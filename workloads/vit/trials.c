@@ -1,373 +1,258 @@
 #include "workloads/vit/trials.h"
 
 #include "workloads/vit/record.h"
+#include "workloads/vit/runner.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Cores that each run trials of their own never wait for each other, and keep a trial's
+ * activations in their own caches. A crew is one such core, or else the whole device. */
+typedef struct {
+    fl_device *core; /* NULL for the whole device */
+    fl_workspace *space;
+    fl_runner *runner;
+} crew;
+
 struct fl_trials {
     const fl_study *study;
+    fl_target target;
     fl_site *sites;
     const fl_layer **site_layers;
     size_t site_count;
-    fl_arena *arena;
     fl_cache *cache;
-    size_t *cached; /* the golden set's images that it holds, in order */
+    const fl_golden_image **cached; /* the images that it holds, in order */
     size_t cached_count;
-    fl_shortcut *shortcut; /* NULL if every trial is a whole run */
-    fl_injector injector;  /* its arrays, like the next two, have the workspace's capacity */
-    fl_findings *findings;
-    float *logits;
-    fl_answer not_a_number;
+    crew *crews;
+    int crew_count;
 };
 
-/* A fault, in the order that they run. */
-typedef struct {
-    size_t image; /* in the golden set */
-    size_t place; /* of that image in the cache */
-    const fl_fault *fault;
-} job;
+/* `task` takes `count` items from `first`, at most a workspace's capacity. */
+typedef bool crew_task(const fl_trials *run, const crew *own, const void *items, size_t first,
+                       size_t count, fl_error *error);
 
-static const fl_golden_image *golden_image(const fl_trials *run, size_t image) {
-    return &g_array_index(run->study->golden, fl_golden_image, image);
+static bool share_out(const fl_trials *run, crew_task *task, const void *items, size_t count,
+                      fl_error *error) {
+    const size_t step = run->crews->space->capacity;
+    if (run->crew_count == 1) {
+        bool done = true;
+        for (size_t first = 0; done && first < count; first += step) {
+            done = task(run, run->crews, items, first, MIN(step, count - first), error);
+        }
+        return done;
+    }
+    int failures = 0;
+#pragma omp parallel for schedule(dynamic) num_threads(run->crew_count)
+    for (size_t first = 0; first < count; first += step) {
+        fl_error failure;
+        if (g_atomic_int_get(&failures) == 0 &&
+            !task(run, &run->crews[omp_get_thread_num()], items, first, MIN(step, count - first),
+                  &failure) &&
+            g_atomic_int_add(&failures, 1) == 0) {
+            *error = failure;
+        }
+    }
+    return failures == 0;
 }
 
-static uint64_t elements_an_image(const fl_layer *layer, fl_target target) {
-    return fl_target_rows(layer, target) * fl_target_columns(layer, target);
+/* Runs golden images again to fill their places in the cache. */
+static bool cache_images(const fl_trials *run, const crew *own, const void *items, size_t first,
+                         size_t count, fl_error *error) {
+    const fl_golden_image *const *images = (const fl_golden_image *const *)items + first;
+    const fl_study *study = run->study;
+    const size_t classes = study->config->classes;
+    g_autofree fl_picture *pictures = g_new(fl_picture, count);
+    g_autofree float *logits = g_malloc_n(count * classes, sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        pictures[i] = images[i]->picture;
+    }
+    if (!fl_load_pictures(own->space, study->measured.images, pictures, count, error)) {
+        return false;
+    }
+    fl_cache_record(run->cache, own->space, first, count);
+    fl_workspace_logits(own->space, count, logits);
+    if (!own->space->device->ops->finish(own->space->device, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (fl_answer_of(logits + i * classes, classes, FL_NO_LABEL).hash !=
+            images[i]->answer.hash) {
+            return fl_fail_unrepeatable(
+                study, fl_images_name(study->measured.images, pictures[i].image), error);
+        }
+    }
+    return true;
 }
 
-static bool not_repeatable(const fl_trials *run, const char *what, fl_error *error) {
-    return fl_fail(error, FL_CANNOT_RUN,
-                   "%s gives other bits than the golden run with no fault; either %s is faulty or "
-                   "its library's bits depend on the batch, which --naive avoids",
-                   what, run->study->context->device->name);
-}
-
-static bool fill_cache(fl_trials *run, const size_t *images, size_t count, fl_error *error) {
+static bool fill_cache(fl_trials *run, const fl_golden_image *const *images, size_t count,
+                       fl_error *error) {
     if (count == run->cached_count && memcmp(images, run->cached, count * sizeof *images) == 0) {
         return true;
     }
-    const fl_study *study = run->study;
-    fl_workspace *space = study->space;
-    const size_t classes = study->config->classes;
-    g_autofree fl_picture *pictures = g_new(fl_picture, space->capacity);
-    run->cached_count = 0;
-    for (size_t first = 0; first < count; first += space->capacity) {
-        const size_t part = MIN(space->capacity, count - first);
-        for (size_t i = 0; i < part; i++) {
-            pictures[i] = golden_image(run, images[first + i])->picture;
-        }
-        if (!fl_load_pictures(space, study->measured.images, pictures, part, error)) {
-            return false;
-        }
-        run->cache->first = first;
-        fl_forward(space, part, &(fl_pass_plan){.hooks = &run->cache->hooks});
-        fl_workspace_logits(space, part, run->logits);
-        if (!space->device->ops->finish(space->device, error)) {
-            return false;
-        }
-        for (size_t i = 0; i < part; i++) {
-            if (fl_answer_of(run->logits + i * classes, classes, FL_NO_LABEL).hash !=
-                golden_image(run, images[first + i])->answer.hash) {
-                return not_repeatable(
-                    run, fl_images_name(study->measured.images, pictures[i].image), error);
-            }
-        }
-    }
     memcpy(run->cached, images, count * sizeof *images);
-    run->cached_count = count;
-    return true;
+    run->cached_count = share_out(run, cache_images, images, count, error) ? count : 0;
+    return run->cached_count == count;
 }
 
-static void take_jobs(fl_trials *run, const job *jobs, size_t count) {
-    fl_injector *injector = &run->injector;
-    injector->count = count;
-    for (size_t i = 0; i < count; i++) {
-        const fl_fault *fault = jobs[i].fault;
-        const fl_layer *layer = run->site_layers[fault->site];
-        const bool every_row = injector->target == FL_IN_WEIGHT && layer->linear;
-        const size_t row = fault->position % elements_an_image(layer, injector->target) /
-                           fl_target_columns(layer, injector->target);
-        injector->trials[i] = (fl_trial){.fault = *fault};
-        injector->lanes[i] =
-            (fl_lane){.layer = layer, .image = jobs[i].place, .row = row, .every_row = every_row};
-        injector->out_of_range[i] = false;
-        run->findings[i] =
-            (fl_findings){.golden = golden_image(run, jobs[i].image), .layer = layer};
-    }
-}
+typedef struct {
+    const fl_job *jobs;
+    const fl_batch *batch; /* NULL to test the shortcut */
+} job_list;
 
-/* Trial `i` of the batch again, alone and from the start. `alarms` makes it protected. */
-static bool run_whole(fl_trials *run, size_t i, GArray *alarms, fl_answer *answer,
-                      fl_error *error) {
-    const fl_study *study = run->study;
-    fl_workspace *space = study->space;
-    fl_injector alone = run->injector;
-    alone.trials += i;
-    alone.lanes += i;
-    alone.out_of_range += i;
-    alone.count = 1;
-    const uint32_t place = (uint32_t)alone.lanes->image;
-    space->device->ops->copy_rows(
-        space->device, (fl_rows){space->patches, NULL}, (fl_rows){run->cache->patches, &place}, 1,
-        fl_row_bytes(space, study->config->patches * study->config->patch_values));
-    const fl_pass_plan plan = {
-        .protect = alarms, .alarms = alarms, .correction = study->correction};
-    if (!fl_inject(&alone, NULL, plan, error)) {
-        return false;
-    }
-    fl_workspace_logits(space, 1, run->logits);
-    *answer =
-        fl_answer_of(run->logits, study->config->classes, (int)run->findings[i].golden->answer.top);
-    return space->device->ops->finish(space->device, error);
-}
-
-static bool run_shortcut(fl_trials *run, fl_error *error) {
-    const fl_study *study = run->study;
-    const size_t classes = study->config->classes;
-    const fl_pass_plan plan = {.protect = study->protection != FL_UNPROTECTED};
-    if (!fl_inject(&run->injector, run->shortcut, plan, error)) {
-        return false;
-    }
-    fl_workspace_logits(study->space, study->space->images, run->logits);
-#pragma omp parallel for if (run->injector.count > 16)
-    for (size_t i = 0; i < run->injector.count; i++) {
-        const fl_lane *lane = &run->injector.lanes[i];
-        const fl_answer *golden = &run->findings[i].golden->answer;
-        run->findings[i].injected = lane->all_nan ? run->not_a_number : *golden;
-        if (lane->count > 0) {
-            run->findings[i].injected =
-                fl_answer_of(run->logits + lane->first * classes, classes, (int)golden->top);
-        }
-    }
-    return study->space->device->ops->finish(study->space->device, error);
-}
-
-/* Whether the injected run settles the protected one: a replay of a transient fault gives the
- * golden bits, and with no alarm nothing differs. Another layer's replay spoils that if it
- * passes over the fault, as one from attention or proj does for the layers before it. */
-static bool protected_variant_follows(const fl_trials *run, size_t i) {
-    const fl_study *study = run->study;
-    const fl_findings *found = &run->findings[i];
-    if (!run->shortcut || study->correction >= FL_SKIP_LAYER) {
-        return false;
-    }
-    if (study->correction == FL_NO_CORRECTION) {
-        return true;
-    }
-    if (found->golden->alarmed) {
-        return false;
-    }
-    if (run->injector.trials[i].detected) {
-        return !run->injector.permanent;
-    }
-    const fl_layer_kind kind = found->layer->kind;
-    const bool passed_over =
-        fl_is_attention(found->layer) || (kind == FL_QKV && study->splits_attention);
-    return !passed_over || found->injected.hash == found->golden->answer.hash;
-}
-
-static bool run_protected(fl_trials *run, size_t i, fl_error *error) {
-    fl_findings *found = &run->findings[i];
-    const fl_trial *trial = &run->injector.trials[i];
-    found->protected = found->injected;
-    if (run->study->protection == FL_UNPROTECTED) {
-        return true;
-    }
-    if (protected_variant_follows(run, i)) {
-        if (trial->detected && run->study->correction == FL_REPLAY) {
-            found->protected = found->golden->answer;
-            found->diagnosis = FL_TRANSIENT;
-        }
-        return true;
-    }
-    g_autoptr(GArray) alarms = g_array_new(false, false, sizeof(fl_alarm));
-    if (!run_whole(run, i, alarms, &found->protected, error)) {
-        return false;
-    }
-    for (guint j = 0; trial->detected && j < alarms->len; j++) {
-        const fl_alarm *alarm = &g_array_index(alarms, fl_alarm, j);
-        if (alarm->layer == found->layer && alarm->replayed) {
-            found->diagnosis = alarm->persistent ? FL_PERSISTENT : FL_TRANSIENT;
-        }
-    }
-    return true;
-}
-
-static bool run_jobs(fl_trials *run, const job *jobs, size_t count, const fl_batch *batch,
-                     fl_error *error) {
-    take_jobs(run, jobs, count);
-    if (run->shortcut ? !run_shortcut(run, error)
-                      : !run_whole(run, 0, NULL, &run->findings->injected, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        run->findings[i].out_of_range = run->injector.out_of_range[i];
-        if (!run_protected(run, i, error)) {
-            return false;
-        }
-        fl_record_trial(run->study, run->injector.target, &run->findings[i],
-                        &run->injector.trials[i], batch);
-    }
-    return true;
-}
-
-static int compare_sizes(size_t left, size_t right) {
-    return (left > right) - (left < right);
+static bool run_jobs(const fl_trials *run, const crew *own, const void *items, size_t first,
+                     size_t count, fl_error *error) {
+    (void)run;
+    const job_list *list = items;
+    return list->batch ? fl_runner_run(own->runner, list->jobs + first, count, list->batch, error)
+                       : fl_runner_test(own->runner, list->jobs + first, count, error);
 }
 
 static int by_image(const void *left, const void *right) {
-    return compare_sizes(((const job *)left)->image, ((const job *)right)->image);
+    const fl_job *a = left;
+    const fl_job *b = right;
+    return (a->golden > b->golden) - (a->golden < b->golden);
 }
 
-static int by_site(const void *left, const void *right) {
-    return compare_sizes(((const job *)left)->fault->site, ((const job *)right)->fault->site);
+/* This also puts the longest trials first, which evens out the crews' loads. */
+static int by_layer(const void *left, const void *right) {
+    const fl_job *a = left;
+    const fl_job *b = right;
+    return (a->layer > b->layer) - (a->layer < b->layer);
 }
 
 /* Takes the jobs of as many images as the cache holds, and lists those images. */
-static size_t take_group(const fl_trials *run, job *jobs, size_t count, size_t *images,
-                         size_t *image_count) {
+static size_t take_group(const fl_trials *run, fl_job *jobs, size_t count,
+                         const fl_golden_image **images, size_t *image_count) {
     *image_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || jobs[i].image != jobs[i - 1].image) {
+        if (i == 0 || jobs[i].golden != jobs[i - 1].golden) {
             if (*image_count == run->cache->capacity) {
                 return i;
             }
-            images[(*image_count)++] = jobs[i].image;
+            images[(*image_count)++] = jobs[i].golden;
         }
         jobs[i].place = *image_count - 1;
     }
     return count;
 }
 
-bool fl_trials_run(fl_trials *run, const fl_batch *batch, fl_error *error) {
-    const size_t capacity = run->study->space->capacity;
-    g_autofree job *jobs = g_new(job, batch->count);
-    g_autofree size_t *images = g_new(size_t, run->cache->capacity);
-    for (size_t i = 0; i < batch->count; i++) {
-        const fl_fault *fault = &batch->faults[i];
-        const uint64_t elements =
-            elements_an_image(run->site_layers[fault->site], run->injector.target);
-        jobs[i] = (job){.image = fault->position / elements, .fault = fault};
+static uint64_t elements_an_image(const fl_layer *layer, fl_target target) {
+    return fl_target_rows(layer, target) * fl_target_columns(layer, target);
+}
+
+static fl_job job_of(const fl_trials *run, const fl_fault *fault) {
+    const fl_layer *layer = run->site_layers[fault->site];
+    const uint64_t image = fault->position / elements_an_image(layer, run->target);
+    return (fl_job){fault, layer, &g_array_index(run->study->golden, fl_golden_image, image), 0};
+}
+
+static bool run_faults(fl_trials *run, const fl_fault *faults, size_t count, const fl_batch *batch,
+                       fl_error *error) {
+    g_autofree fl_job *jobs = g_new(fl_job, count);
+    g_autofree const fl_golden_image **images =
+        g_new(const fl_golden_image *, run->cache->capacity);
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = job_of(run, &faults[i]);
     }
-    qsort(jobs, batch->count, sizeof *jobs, by_image);
-    run->injector.striker.batch = batch;
-    for (size_t done = 0; done < batch->count;) {
+    qsort(jobs, count, sizeof *jobs, by_image);
+    for (size_t done = 0; done < count;) {
         size_t image_count = 0;
-        const size_t end =
-            done + take_group(run, jobs + done, batch->count - done, images, &image_count);
-        qsort(jobs + done, end - done, sizeof *jobs, by_site);
-        if (!fill_cache(run, images, image_count, error)) {
+        const size_t taken = take_group(run, jobs + done, count - done, images, &image_count);
+        qsort(jobs + done, taken, sizeof *jobs, by_layer);
+        if (!fill_cache(run, images, image_count, error) ||
+            !share_out(run, run_jobs, &(job_list){jobs + done, batch}, taken, error)) {
             return false;
         }
-        for (; done < end; done += MIN(capacity, end - done)) {
-            if (!run_jobs(run, jobs + done, MIN(capacity, end - done), batch, error)) {
-                return false;
-            }
-        }
+        done += taken;
     }
     return true;
 }
 
-/* A fault that flips nothing, in the class token's row of each site, must change nothing. */
+bool fl_trials_run(fl_trials *run, const fl_batch *batch, fl_error *error) {
+    return run_faults(run, batch->faults, batch->count, batch, error);
+}
+
+/* A fault that flips nothing, in the first row of each site, must change nothing. */
 static bool test_shortcut(fl_trials *run, fl_error *error) {
-    const size_t first_image = 0;
-    if (!fill_cache(run, &first_image, 1, error)) {
-        return false;
-    }
-    const size_t capacity = run->study->space->capacity;
     g_autofree fl_fault *faults = g_new0(fl_fault, run->site_count);
-    g_autofree job *jobs = g_new0(job, run->site_count);
     for (size_t site = 0; site < run->site_count; site++) {
         faults[site].site = (uint32_t)site;
-        jobs[site].fault = &faults[site];
     }
-    for (size_t first = 0; first < run->site_count; first += capacity) {
-        take_jobs(run, jobs + first, MIN(capacity, run->site_count - first));
-        if (!run_shortcut(run, error)) {
-            return false;
-        }
-        for (size_t i = 0; i < run->injector.count; i++) {
-            if (run->findings[i].injected.hash != run->findings[i].golden->answer.hash) {
-                return not_repeatable(run, run->findings[i].layer->name, error);
-            }
-        }
-    }
-    return true;
+    return run_faults(run, faults, run->site_count, NULL, error);
 }
 
-/* Returns the bytes of the longest row that a fault can hit. */
-static size_t list_sites(fl_trials *run) {
+static void list_sites(fl_trials *run) {
     const fl_study *study = run->study;
-    const fl_target target = run->injector.target;
-    size_t longest = study->space->score_stride;
     for (size_t i = 0; i < study->model->layer_count; i++) {
         const fl_layer *layer = &study->model->layers[i];
         if (fl_study_includes(study, layer)) {
             run->site_layers[run->site_count] = layer;
             run->sites[run->site_count++] =
-                (fl_site){layer->name, study->golden->len * elements_an_image(layer, target),
-                          fl_layer_multiply_adds(layer), fl_target_type(layer, target)};
-            longest = MAX(longest, fl_target_columns(layer, target));
+                (fl_site){layer->name, study->golden->len * elements_an_image(layer, run->target),
+                          fl_layer_multiply_adds(layer), fl_target_type(layer, run->target)};
         }
     }
-    return longest * sizeof(float);
+}
+
+/* Cores cannot share weights that a fault is written into; and where bits depend on a product's
+ * shape, they may depend on its threads too. */
+static bool hire_crews(fl_trials *run, fl_error *error) {
+    const fl_study *study = run->study;
+    fl_device *device = study->context->device;
+    const bool by_core = device->ops->split && run->target != FL_IN_WEIGHT && !study->whole_runs;
+    run->crew_count = by_core ? device->threads : 1;
+    run->crews = g_new0(crew, (size_t)run->crew_count);
+    for (int i = 0; i < run->crew_count; i++) {
+        crew *own = &run->crews[i];
+        own->core = by_core ? device->ops->split(device) : NULL;
+        if (by_core && !own->core) {
+            return fl_fail(error, FL_CANNOT_RUN, "cannot give core %d work of its own", i);
+        }
+        own->space = by_core ? fl_workspace_new(study->model, own->core, 1, study->splits_attention)
+                             : study->space;
+        own->runner = fl_runner_new(study, own->space, run->cache);
+        if (!own->space->device->ops->finish(own->space->device, error)) {
+            return false;
+        }
+    }
+    return device->ops->finish(device, error);
 }
 
 fl_trials *fl_trials_new(const fl_study *study, fl_golden *golden, fl_error *error) {
-    const fl_experiment *experiment = study->context->experiment;
-    const size_t capacity = study->space->capacity;
-    const size_t classes = study->config->classes;
     fl_trials *run = g_new(fl_trials, 1);
     *run = (fl_trials){
         .study = study,
+        .target = fl_option_choice(study->context->experiment, "fault-in"),
         .sites = g_new(fl_site, study->model->layer_count),
         .site_layers = g_new(const fl_layer *, study->model->layer_count),
-        .arena = fl_arena_new(study->context->device),
         .cache = fl_cache_new(study->space, study->golden->len, study->whole_runs),
-        .injector = {.study = study,
-                     .striker = {.device = study->context->device,
-                                 .seed = fl_option_count(experiment, "seed")},
-                     .target = fl_option_choice(experiment, "fault-in"),
-                     .permanent = fl_option_is(experiment, "fault-duration", "permanent"),
-                     .trials = g_new(fl_trial, capacity),
-                     .lanes = g_new(fl_lane, capacity),
-                     .out_of_range = g_new(bool, capacity)},
-        .findings = g_new(fl_findings, capacity),
-        .logits = g_malloc_n(capacity * classes, sizeof(float)),
     };
-    run->cached = g_new(size_t, run->cache->capacity);
-    run->injector.striker.staging = fl_arena_allocate(run->arena, capacity * list_sites(run));
-    for (size_t i = 0; i < classes; i++) {
-        run->logits[i] = NAN;
-    }
-    run->not_a_number = fl_answer_of(run->logits, classes, FL_NO_LABEL);
-    if (!study->whole_runs) {
-        run->shortcut = fl_shortcut_new(study->space, run->cache, study->attention_layers);
-    }
-    if (!study->context->device->ops->finish(study->context->device, error) ||
-        (run->shortcut && !test_shortcut(run, error))) {
+    run->cached = g_new(const fl_golden_image *, run->cache->capacity);
+    list_sites(run);
+    if (!hire_crews(run, error) || (!study->whole_runs && !test_shortcut(run, error))) {
         fl_trials_free(run);
         return NULL;
     }
-    run->injector.in_range = fl_option_is(experiment, "range", "profiled");
     *golden = (fl_golden){run->sites, run->site_count, fl_model_columns, FL_MODEL_COLUMNS};
     return run;
 }
 
 void fl_trials_free(fl_trials *run) {
-    if (run) {
-        fl_shortcut_free(run->shortcut);
-        fl_cache_free(run->cache);
-        fl_arena_free(run->arena);
-        g_free(run->sites);
-        g_free(run->site_layers);
-        g_free(run->cached);
-        g_free(run->injector.trials);
-        g_free(run->injector.lanes);
-        g_free(run->injector.out_of_range);
-        g_free(run->findings);
-        g_free(run->logits);
-        g_free(run);
+    if (!run) {
+        return;
     }
+    for (int i = 0; i < run->crew_count; i++) {
+        fl_runner_free(run->crews[i].runner);
+        if (run->crews[i].core) {
+            fl_workspace_free(run->crews[i].space);
+            run->crews[i].core->ops->close(run->crews[i].core);
+        }
+    }
+    fl_cache_free(run->cache);
+    g_free(run->crews);
+    g_free(run->sites);
+    g_free(run->site_layers);
+    g_free(run->cached);
+    g_free(run);
 }

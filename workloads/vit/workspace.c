@@ -61,17 +61,18 @@ static void place_tokens(fl_workspace *space) {
                                   row_bytes);
 }
 
-fl_workspace *fl_workspace_new(const fl_model *model, size_t capacity, bool split) {
+fl_workspace *fl_workspace_new(const fl_model *model, fl_device *device, size_t capacity,
+                               bool split) {
     const fl_vit_config *config = model->config;
     fl_workspace *space = g_new(fl_workspace, 1);
-    fl_arena *arena = fl_arena_new(model->device);
+    fl_arena *arena = fl_arena_new(device);
     *space = (fl_workspace){
         .model = model,
-        .device = model->device,
+        .device = device,
         .arena = arena,
         .capacity = capacity,
         .score_stride = (model->tokens + 7) / 8 * 8,
-        .split = split || !model->device->ops->attend,
+        .split = split || !device->ops->attend,
         .alarmed = fl_arena_zeros(arena, FL_LAYER_KINDS * sizeof(uint32_t)),
     };
     const size_t stream_bytes = capacity * model->tokens * fl_row_bytes(space, config->width);

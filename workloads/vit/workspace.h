@@ -40,9 +40,11 @@ typedef struct {
     uint32_t *row_of_patch; /* [capacity][patches] */
 } fl_workspace;
 
-/* The model must be loaded, and outlive the workspace. `split` is forced on a device that has no
- * fused attention. A failure shows at the device's next `finish`. */
-fl_workspace *fl_workspace_new(const fl_model *model, size_t capacity, bool split);
+/* The model must be loaded, and outlive the workspace. `device` is its own, or split from it.
+ * `split` is forced on a device that has no fused attention. A failure shows at the device's next
+ * `finish`. */
+fl_workspace *fl_workspace_new(const fl_model *model, fl_device *device, size_t capacity,
+                               bool split);
 void fl_workspace_free(fl_workspace *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_workspace, fl_workspace_free)
 
