@@ -13,6 +13,15 @@ enum {
     CLOSING_MILLISECONDS = 30000
 };
 
+/* By default an OpenMP thread spins for milliseconds before it sleeps, which on a busy machine
+ * starves the thread that it waits for. Some tens of microseconds bridge the gaps between passes. */
+static char **worker_environment(void) {
+    char **environment = g_get_environ();
+    return g_environ_getenv(environment, "OMP_WAIT_POLICY")
+               ? environment
+               : g_environ_setenv(environment, "GOMP_SPINCOUNT", "3000", false);
+}
+
 /* Returns 0 or an error number. */
 static int spawn_worker(pid_t *pid, int descriptor) {
     posix_spawn_file_actions_t actions;
@@ -35,8 +44,9 @@ static int spawn_worker(pid_t *pid, int descriptor) {
     /* This path is the running program even after a rebuild has replaced its file. */
     g_autofree char *coordinator = g_strdup_printf("%d", getpid());
     char *arguments[] = {program_invocation_name, FL_WORKER_ARGUMENT, coordinator, NULL};
+    g_auto(GStrv) environment = worker_environment();
     const int failure =
-        posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+        posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;

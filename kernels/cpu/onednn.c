@@ -8,10 +8,11 @@
 #include <glib.h>
 #include <omp.h>
 
-/* Each number of rows needs its own compiled kernel. Products are cut into pieces of a multiple of
- * ROW_STEP rows and a remainder, which bounds the kernels that one layer can need. */
+/* Each number of rows needs its own compiled kernel. Tall products are cut into pieces of a
+ * multiple of ROW_STEP rows and a remainder, which bounds the kernels that one layer can need. */
 enum {
     ROW_STEP = 64,
+    MOST_UNCUT_ROWS = 256,
     MOST_ROWS = 2048
 };
 
@@ -272,7 +273,7 @@ static size_t next_piece(const fl_onednn_product *product, size_t rows) {
     if (is_general_gemm(product)) {
         return 1;
     }
-    if (rows == product->shape.typical_rows || rows < ROW_STEP) {
+    if (rows == product->shape.typical_rows || rows < MOST_UNCUT_ROWS) {
         return rows;
     }
     return MIN(rows / ROW_STEP * ROW_STEP, MOST_ROWS);
