@@ -2,6 +2,11 @@
 
 #include "reports/report.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 void fl_print_json(const json_t *object) {
     json_dumpf(object, stdout, JSON_INDENT(2));
     putchar('\n');
@@ -29,4 +34,36 @@ void fl_say_which_run(const fl_invocation *invocation, const GPtrArray *runs) {
         fl_console_say(invocation->console, "Reading run %s, the latest; --run picks another",
                        first->id);
     }
+}
+
+static bool holds_results(const char *path) {
+    fl_error unused;
+    g_autoptr(fl_results) results =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fl_results_open(path, &unused) : NULL;
+    return results != NULL;
+}
+
+bool fl_write_document(const char *path, fl_document_writer *write, const void *what,
+                       fl_error *error) {
+    if (holds_results(path)) {
+        return fl_fail(error, FL_BAD_INPUT, "%s is a results file, which this would destroy", path);
+    }
+    struct stat old;
+    const bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
+    g_autofree char *draft =
+        in_place ? g_strdup(path) : g_strdup_printf("%s.%d.tmp", path, getpid());
+    FILE *stream = fopen(draft, in_place ? "we" : "wxe");
+    if (!stream) {
+        return fl_fail(error, FL_CANNOT_RUN, "cannot write %s: %s", path, strerror(errno));
+    }
+    bool written = write(stream, what, error);
+    const bool whole = !ferror(stream);
+    const bool closed = fclose(stream) == 0;
+    if (written && (!whole || !closed || (!in_place && rename(draft, path) != 0))) {
+        written = fl_fail(error, FL_CANNOT_RUN, "cannot write %s: %s", path, strerror(errno));
+    }
+    if (!written && !in_place) {
+        unlink(draft);
+    }
+    return written;
 }

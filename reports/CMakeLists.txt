@@ -3,6 +3,11 @@ add_library(fl_reports STATIC
   entry_json.c
   entry_text.c
   fact_tables.c
+  model/knapsack.c
+  model/planner.c
+  model/selection.c
+  model/tables.c
+  model/tally.c
   rate_tables.c
   render.c
   render_csv.c

@@ -1,5 +1,6 @@
 #include "reports/report.h"
 
+#include "reports/model/tables.h"
 #include "reports/render.h"
 #include "reports/tables.h"
 
@@ -19,21 +20,37 @@ typedef struct {
     fl_table *(*build)(const fl_subject *subject);
     unsigned commands; /* whose runs have it */
     unsigned shown;    /* the commands that show it by default */
-    bool needs_summary;
+    enum {
+        PLAIN,
+        NEEDS_SUMMARY,
+        NEEDS_MODEL
+    } needs;
 } table_kind;
 
 static const table_kind kinds[] = {
-    {"facts", fl_facts_table, FL_WORKLOAD_COMMANDS, FL_COMMAND_VERIFY, false},
-    {"sites", fl_sites_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, true},
-    {"rates", fl_rates_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, true},
-    {"bits", fl_bits_table, FL_COMMAND_INJECT, 0, true},
-    {"trials", fl_trials_table, FL_COMMAND_INJECT, 0, false},
-    {"timings", fl_timings_table, FL_COMMAND_BENCH, FL_COMMAND_BENCH, false},
+    {"facts", fl_facts_table, FL_WORKLOAD_COMMANDS, FL_COMMAND_VERIFY, PLAIN},
+    {"sites", fl_sites_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, NEEDS_SUMMARY},
+    {"rates", fl_rates_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, NEEDS_SUMMARY},
+    {"bits", fl_bits_table, FL_COMMAND_INJECT, 0, NEEDS_SUMMARY},
+    {"model", fl_model_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, NEEDS_MODEL},
+    {"layers", fl_layers_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
+    {"tokens", fl_tokens_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
+    {"curves", fl_curves_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
+    {"trials", fl_trials_table, FL_COMMAND_INJECT, 0, PLAIN},
+    {"timings", fl_timings_table, FL_COMMAND_BENCH, FL_COMMAND_BENCH, PLAIN},
 };
 
+static bool has_table(const fl_run *run, const table_kind *kind) {
+    return kind->commands & run->command &&
+           (kind->needs != NEEDS_MODEL || fl_is_model_campaign(run));
+}
+
 static bool is_wanted(const table_kind *kind, const fl_run *run, const char *name) {
+    if (!has_table(run, kind)) {
+        return false;
+    }
     if (name) {
-        return kind->commands & run->command && strcmp(kind->name, name) == 0;
+        return strcmp(kind->name, name) == 0;
     }
     /* One site's table would repeat the rates. */
     return kind->shown & run->command &&
@@ -56,16 +73,25 @@ static void add_stored_tables(GPtrArray *tables, const fl_subject *subject, cons
 static bool add_tables(GPtrArray *tables, fl_subject subject, const char *name, fl_error *error) {
     const size_t first = tables->len;
     g_autoptr(fl_summary) summary = NULL;
+    g_autoptr(fl_model_tally) model = NULL;
     for (const table_kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
         if (!is_wanted(kind, subject.run, name)) {
             continue;
         }
-        if (kind->needs_summary && !summary) {
+        if (kind->needs != PLAIN && !summary) {
             summary = fl_summary_read(subject.results, subject.run, subject.confidence, error);
             if (!summary) {
                 return false;
             }
             subject.summary = summary;
+        }
+        if (kind->needs == NEEDS_MODEL && !model) {
+            model = fl_model_tally_read(subject.results, subject.run, summary, subject.confidence,
+                                        error);
+            if (!model) {
+                return false;
+            }
+            subject.model = model;
         }
         g_ptr_array_add(tables, kind->build(&subject));
     }
@@ -89,7 +115,7 @@ static bool no_such_table(const GPtrArray *runs, const char *wanted, fl_error *e
     for (size_t i = 0; i < runs->len; i++) {
         const fl_run *run = runs->pdata[i];
         for (size_t j = 0; j < G_N_ELEMENTS(kinds); j++) {
-            if (kinds[j].commands & run->command) {
+            if (has_table(run, &kinds[j])) {
                 add_name(names, kinds[j].name);
             }
         }
@@ -115,8 +141,9 @@ static bool build_tables(GPtrArray *tables, fl_results *results, const GPtrArray
     }
     for (size_t i = 0; i < runs->len; i++) {
         const fl_run *run = runs->pdata[i];
-        const fl_subject subject = {results, run, fl_report_confidence(run, request->confidence),
-                                    NULL};
+        const fl_subject subject = {.results = results,
+                                    .run = run,
+                                    .confidence = fl_report_confidence(run, request->confidence)};
         if (!add_tables(tables, subject, request->table, error)) {
             return false;
         }

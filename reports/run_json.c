@@ -113,7 +113,8 @@ static json_t *common_json(const fl_subject *subject) {
 }
 
 json_t *fl_report_json(fl_results *results, const fl_run *run, double confidence, fl_error *error) {
-    fl_subject subject = {results, run, fl_report_confidence(run, confidence), NULL};
+    fl_subject subject = {
+        .results = results, .run = run, .confidence = fl_report_confidence(run, confidence)};
     json_auto_t *object = common_json(&subject);
     if (run->command == FL_COMMAND_VERIFY) {
         json_object_set_new(object, "passed", json_boolean(run->passed));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/summary.h"
+#include "reports/model/tally.h"
 #include "reports/table.h"
 
 /* What a run's tables are built from. */
@@ -10,7 +11,8 @@ typedef struct {
     fl_results *results;
     const fl_run *run; /* loaded */
     double confidence;
-    const fl_summary *summary; /* of its trials, for the builders that need one */
+    const fl_summary *summary;   /* of its trials, for the builders that need one */
+    const fl_model_tally *model; /* likewise */
 } fl_subject;
 
 /* `requested`, or if that is 0, the confidence that the run was made with. */

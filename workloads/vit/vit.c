@@ -72,6 +72,7 @@ static void describe_campaign(const fl_study *study) {
     for (size_t i = 0; i < fl_images_count(study->measured.images); i++) {
         json_array_append_new(names, json_string(fl_images_name(study->measured.images, i)));
     }
+    json_object_set_new(context->facts, "processor", json_string(context->device->name));
     json_object_set_new(context->facts, "image_names", names);
     json_object_set_new(context->facts, "golden_images", json_integer(study->golden->len));
     json_object_set_new(context->facts, "criterion",

@@ -1,0 +1,177 @@
+#include "reports/model/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    IMAGE,
+    TOKEN,
+    MARGIN,
+    LOSS,
+    RANGE,
+    COLUMNS_READ
+};
+static const char *const column_names[COLUMNS_READ] = {"image", "token", "golden_margin",
+                                                       "delta_loss", "out_of_range"};
+
+/* Images and tokens are array indices, so a damaged file must not choose them freely. */
+enum {
+    MOST_GROUPS = 1 << 24
+};
+
+static bool find_columns(const fl_run *run, size_t places[COLUMNS_READ]) {
+    size_t found = 0;
+    for (size_t wanted = 0; wanted < COLUMNS_READ; wanted++) {
+        for (size_t i = 0; i < run->column_count; i++) {
+            if (strcmp(run->columns[i].name, column_names[wanted]) == 0) {
+                places[wanted] = i;
+                found++;
+            }
+        }
+    }
+    return found == COLUMNS_READ;
+}
+
+bool fl_is_model_campaign(const fl_run *run) {
+    size_t places[COLUMNS_READ];
+    return run->command == FL_COMMAND_INJECT && find_columns(run, places);
+}
+
+typedef struct {
+    fl_model_tally *tally;
+    size_t places[COLUMNS_READ];
+    double *weights; /* by site */
+    double near_tie;
+} reading;
+
+static void add_to(fl_share *share, bool event, double weight) {
+    share->trials++;
+    share->weight += weight;
+    share->events += event;
+    share->event_weight += event ? weight : 0;
+}
+
+static void add_to_group(GArray *groups, int64_t index, bool event, double weight) {
+    if (index >= 0 && index < MOST_GROUPS) {
+        g_array_set_size(groups, MAX(groups->len, (guint)index + 1));
+        add_to(&g_array_index(groups, fl_share, index), event, weight);
+    }
+}
+
+/* A coin sends one of each two successive trials of a site to each half. */
+static fl_half half_of(const fl_layer_counts halves[2], uint32_t site) {
+    const uint64_t earlier = halves[FL_CHOOSING].trials + halves[FL_CHECKING].trials;
+    fl_random coin = fl_random_stream(site, "half", earlier / 2);
+    return (fl_random_bits(&coin) ^ earlier) & 1 ? FL_CHECKING : FL_CHOOSING;
+}
+
+static void add_trial(reading *state, const fl_trial *trial) {
+    fl_model_tally *tally = state->tally;
+    const fl_cell *cells = trial->cells;
+    const size_t *places = state->places;
+    const bool mismatch = fl_outcome_of(trial->cause) == FL_SDC;
+    const double weight = state->weights[trial->fault.site];
+    fl_layer_counts *halves = tally->layers[trial->fault.site];
+    fl_layer_counts *layer = &halves[half_of(halves, trial->fault.site)];
+    layer->trials++;
+    layer->mismatches += mismatch;
+    layer->caught += mismatch && trial->detected;
+    layer->loss +=
+        fmin(fabs(cells[places[LOSS]].real), FL_LOSS_CAP); /* fmin takes NaN as the cap */
+    add_to(&tally->mismatches, mismatch, weight);
+    add_to_group(tally->images, cells[places[IMAGE]].integer, mismatch, weight);
+    add_to_group(tally->tokens, cells[places[TOKEN]].integer, mismatch, weight);
+    if (mismatch && cells[places[RANGE]].integer >= 0) {
+        add_to(&tally->caught_by_range, cells[places[RANGE]].integer, weight);
+    }
+    if (mismatch && cells[places[MARGIN]].real > state->near_tie) {
+        add_to(&tally->caught_clear_of_ties, trial->detected, weight);
+    }
+}
+
+static bool add_trials(void *state, const fl_trial *trials, size_t count,
+                       fl_error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < count; i++) {
+        add_trial(state, &trials[i]);
+    }
+    return true;
+}
+
+fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
+                                    const fl_summary *summary, double confidence, fl_error *error) {
+    g_autoptr(fl_model_tally) tally = g_new(fl_model_tally, 1);
+    *tally = (fl_model_tally){
+        .run = run,
+        .confidence = confidence,
+        .layers = g_malloc0_n(run->site_count, sizeof *tally->layers),
+        .images = g_array_new(false, true, sizeof(fl_share)),
+        .tokens = g_array_new(false, true, sizeof(fl_share)),
+    };
+    g_autofree double *weights = g_new0(double, run->site_count);
+    for (size_t site = 0; site < run->site_count; site++) {
+        const uint64_t trials = fl_summary_outcome(summary, site, FL_PLAIN, FL_SDC).trials;
+        weights[site] = trials ? run->sites[site].share / (double)trials : 0;
+        tally->largest_weight = fmax(tally->largest_weight, weights[site]);
+    }
+    reading state = {.tally = tally,
+                     .weights = weights,
+                     .near_tie = json_number_value(json_object_get(run->facts, "near_tie_margin"))};
+    find_columns(run, state.places);
+    return fl_results_trials(results, run, add_trials, &state, error) ? g_steal_pointer(&tally)
+                                                                      : NULL;
+}
+
+void fl_model_tally_free(fl_model_tally *tally) {
+    if (tally) {
+        g_free(tally->layers);
+        g_array_unref(tally->images);
+        g_array_unref(tally->tokens);
+        g_free(tally);
+    }
+}
+
+fl_estimate fl_share_estimate(const fl_model_tally *tally, fl_share share) {
+    fl_estimate estimate = fl_weighted_proportion(share.event_weight, share.weight,
+                                                  tally->largest_weight, tally->confidence);
+    if (fl_run_is_exhaustive(tally->run) && tally->run->trial_count == tally->run->planned_trials &&
+        share.trials > 0) {
+        estimate.low = estimate.high = estimate.value;
+    }
+    return estimate;
+}
+
+/* The jackknife's variance gives an effective sample size, as Korn and Graubard do for clustered
+ * surveys, and shrinks by (z / t)^2 because it is itself estimated. */
+fl_estimate fl_rate_over_images(const fl_share *images, size_t count, double largest_weight,
+                                double confidence) {
+    fl_share all = {0};
+    double used = 0;
+    double with_events = 0;
+    for (size_t i = 0; i < count; i++) {
+        all.event_weight += images[i].event_weight;
+        all.weight += images[i].weight;
+        used += images[i].trials > 0;
+        with_events += images[i].events > 0;
+    }
+    const double rate = all.event_weight / all.weight;
+    if (used < 2) {
+        return (fl_estimate){rate, 0, 1};
+    }
+    double variance = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double without =
+            (all.event_weight - images[i].event_weight) / (all.weight - images[i].weight);
+        variance += (without - rate) * (without - rate) * (used - 1) / used;
+    }
+    /* With no spread to go by, an image not seen may be unlike all of these. */
+    if (!(variance > 0)) {
+        const double trials = fmin(used, all.weight / largest_weight);
+        return fl_proportion(rate * trials, trials, confidence);
+    }
+    const double tail = (1 - confidence) / 2;
+    const double shrink =
+        fl_normal_tail_quantile(tail) / fl_student_tail_quantile(tail, fmax(with_events - 1, 1));
+    const double effective =
+        fmin(rate * (1 - rate) / variance * shrink * shrink, all.weight / largest_weight);
+    return fl_proportion(rate * effective, effective, confidence);
+}
