@@ -195,6 +195,15 @@ static void list_sites(fl_trials *run) {
     }
 }
 
+/* One trial at a time suits a core's cache, unless the model is so small that calls cost more than
+ * their arithmetic. */
+static size_t trials_a_core(const fl_model *model) {
+    enum {
+        STREAM_VALUES = 16384
+    };
+    return CLAMP(STREAM_VALUES / (model->tokens * model->config->width), 1, 32);
+}
+
 /* Cores cannot share weights that a fault is written into; and where bits depend on a product's
  * shape, they may depend on its threads too. */
 static bool hire_crews(fl_trials *run, fl_error *error) {
@@ -209,8 +218,10 @@ static bool hire_crews(fl_trials *run, fl_error *error) {
         if (by_core && !own->core) {
             return fl_fail(error, FL_CANNOT_RUN, "cannot give core %d work of its own", i);
         }
-        own->space = by_core ? fl_workspace_new(study->model, own->core, 1, study->splits_attention)
-                             : study->space;
+        own->space = by_core
+                         ? fl_workspace_new(study->model, own->core, trials_a_core(study->model),
+                                            study->splits_attention)
+                         : study->space;
         own->runner = fl_runner_new(study, own->space, run->cache);
         if (!own->space->device->ops->finish(own->space->device, error)) {
             return false;
