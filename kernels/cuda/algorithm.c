@@ -22,7 +22,7 @@ static const struct {
     [FL_INT32] = {.storage = CUDA_R_32I},
 };
 
-bool fl_cuda_check_blas(fl_cuda *cuda, int status, const char *action) {
+bool fl_cuda_check_blas(fl_cuda *cuda, unsigned status, const char *action) {
     return status == CUBLAS_STATUS_SUCCESS ||
            fl_cuda_fail(cuda, action, cublasLtGetStatusString((cublasStatus_t)status));
 }

@@ -68,9 +68,11 @@ static __global__ void __launch_bounds__(FL_BLOCK)
 }
 
 /* Runs the statement that follows for each step that holds any of the keys. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument
 #define FOR_EACH_STEP(step, keys)                                                                  \
     _Pragma("unroll") for (unsigned step = 0; step < FUSED_STEPS;                                  \
                            step++) if (step * FL_QUAD_COLUMNS < (keys))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Turns the sums of one of the lane's two rows into probabilities. */
 template <typename T>
@@ -156,7 +158,7 @@ static bool has_whole_chunks(fl_operand operand, size_t columns) {
 }
 
 static bool can_fuse(const fl_product *scores, const fl_product *context) {
-    return scores->dtype != FL_FP32 && scores->n <= FUSED_STEPS * FL_QUAD_COLUMNS &&
+    return scores->dtype != FL_FP32 && fl_runs(scores->n, FL_QUAD_COLUMNS) <= FUSED_STEPS &&
            scores->b_transposed && !context->b_transposed &&
            has_whole_chunks(scores->a, scores->k) && has_whole_chunks(scores->b, scores->k) &&
            has_whole_chunks(context->b, context->n) && has_whole_chunks(context->c, context->n);

@@ -71,11 +71,20 @@ FL_INLINE void fl_judge_tile(const fl_checksum &sums, size_t row, unsigned tile,
     }
 }
 
-template <typename S> FL_INLINE void fl_add_expected(S *totals, const S *values, const S *weights) {
+template <typename S> FL_INLINE S fl_add_products(S total, const S *left, const S *right) {
 #pragma unroll
     for (unsigned i = 0; i < FL_CHUNK; i++) {
-        totals[0] = fma(values[i], weights[i], totals[0]);
-        totals[1] = fma(values[i], values[i], totals[1]);
+        total = fma(left[i], right[i], total);
+    }
+    return total;
+}
+
+/* The energy is the row's, so only the first tile takes it. */
+template <typename S>
+FL_INLINE void fl_add_expected(S *totals, const S *values, const S *weights, unsigned tile) {
+    totals[0] = fl_add_products(totals[0], values, weights);
+    if (tile == 0) {
+        totals[1] = fl_add_products(totals[1], values, values);
     }
 }
 
@@ -87,6 +96,8 @@ FL_INLINE void fl_store_expected(const fl_checksum &sums, size_t row, unsigned t
     fl_team_reduce(FL_SUM, totals);
     if (threadIdx.x == 0) {
         sums.expected[row * sums.tiles + tile] = fl_finished_sum(sums, scale * totals[0] + bias);
+    }
+    if (threadIdx.x == 0 && tile == 0) {
         sums.input_energy[row] = energy_scale * totals[1];
     }
 }

@@ -83,12 +83,12 @@ FL_INLINE void fl_load_values(V *values, const T *row, unsigned column, unsigned
 
 /* A GPU rounds two values to 16 bits in one instruction. int8 values are whole numbers already. */
 FL_INLINE void fl_pack_pair(__half *pair, float first, float second) {
-    const __half2 packed = __floats2half2_rn(first, second);
+    const __half2_raw packed = __floats2half2_rn(first, second);
     memcpy((void *)pair, &packed, sizeof packed);
 }
 
 FL_INLINE void fl_pack_pair(__nv_bfloat16 *pair, float first, float second) {
-    const __nv_bfloat162 packed = __floats2bfloat162_rn(first, second);
+    const __nv_bfloat162_raw packed = __floats2bfloat162_rn(first, second);
     memcpy((void *)pair, &packed, sizeof packed);
 }
 

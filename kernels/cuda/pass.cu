@@ -18,12 +18,16 @@ typedef struct {
     bool whole; /* as for fl_load */
 } row_part;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they declare their arguments
+
 /* Runs the statement that follows for each chunk that this thread holds, if the row reaches it. */
 #define FOR_EACH_CHUNK(row, chunk)                                                                 \
     _Pragma("unroll") for (unsigned chunk = 0; chunk < FL_THREAD_CHUNKS;                           \
                            chunk++) if (fl_team_column(chunk) < (row).columns)
 
 #define FOR_EACH_ELEMENT(i) _Pragma("unroll") for (unsigned i = 0; i < FL_CHUNK; i++)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* All loads are issued before any is used. */
 template <typename T>
@@ -169,12 +173,12 @@ FL_INLINE void quantise(row_part &row, const fl_pass &pass) {
 
 FL_INLINE void expect(const row_part &row, const fl_checksum &sums) {
     for (unsigned tile = 0; tile < sums.tiles; tile++) {
-        const float *weight_sums = (const float *)sums.weight_sums + tile * row.columns;
+        const float *weight_sums = (const float *)sums.weight_sums + (size_t)tile * row.columns;
         float totals[2] = {};
         FOR_EACH_CHUNK(row, chunk) {
             float weights[FL_CHUNK];
             fl_load_values(weights, weight_sums, fl_team_column(chunk), row.columns, row.whole);
-            fl_add_expected(totals, row.values[chunk], weights);
+            fl_add_expected(totals, row.values[chunk], weights, tile);
         }
         fl_store_expected(sums, row.index, tile, totals);
     }

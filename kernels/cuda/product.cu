@@ -73,6 +73,16 @@ FL_INLINE void load_panel(panel to, const fl_matrix<float> &from, bool lines_are
     }
 }
 
+FL_INLINE void add_outer_product(float *__restrict__ sums, const float *left, const float *right) {
+#pragma unroll
+    for (size_t row = 0; row < PATCH; row++) {
+#pragma unroll
+        for (size_t column = 0; column < PATCH; column++) {
+            sums[row * PATCH + column] = fmaf(left[row], right[column], sums[row * PATCH + column]);
+        }
+    }
+}
+
 static __global__ void __launch_bounds__(SQUARE_THREADS) float_product(const fl_product product) {
     __shared__ __align__(16) panel left;
     __shared__ __align__(16) panel right;
@@ -93,10 +103,7 @@ static __global__ void __launch_bounds__(SQUARE_THREADS) float_product(const fl_
         load_panel(right, b, transposed, own.column, first_k);
         __syncthreads();
         for (unsigned k = 0; inside && k < DEPTH; k++) {
-#pragma unroll
-            for (unsigned i = 0; i < PATCH * PATCH; i++) {
-                sums[i] = fmaf(left[k][row + i / PATCH], right[k][column + i % PATCH], sums[i]);
-            }
+            add_outer_product(sums, left[k] + row, right[k] + column);
         }
         __syncthreads();
     }

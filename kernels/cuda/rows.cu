@@ -19,7 +19,7 @@ static __global__ void copy_rows(fl_rows to, fl_rows from, size_t rows, size_t c
     T *__restrict__ target = row_at<T>(to, row, columns);
     const T *__restrict__ source = row_at<T>(from, row, columns);
     for (size_t column = blockIdx.y * blockDim.x + threadIdx.x; column < columns;
-         column += gridDim.y * blockDim.x) {
+         column += (size_t)gridDim.y * blockDim.x) {
         target[column] = source[column];
     }
 }
@@ -70,7 +70,8 @@ static void copy_as(fl_cuda *cuda, fl_rows to, fl_rows from, size_t rows, size_t
     const size_t columns = row_bytes / sizeof(T);
     const dim3 block = fl_team_block(columns * FL_CHUNK);
     dim3 grid = fl_team_grid(rows, block);
-    grid.y = (unsigned)fl_least(fl_runs(columns, block.x * FL_THREAD_CHUNKS), LARGEST_GRID_HEIGHT);
+    grid.y = (unsigned)fl_least(fl_runs(columns, (size_t)block.x * FL_THREAD_CHUNKS),
+                                LARGEST_GRID_HEIGHT);
     FL_LAUNCH(copy_rows<T>, grid, block, cuda->stream, to, from, rows, columns);
     fl_check_launch(cuda);
 }

@@ -69,7 +69,8 @@ void fl_cuda_download(fl_device *device, void *host, const void *from, size_t by
 
 /* algorithm.c */
 
-bool fl_cuda_check_blas(fl_cuda *cuda, int status, const char *action);
+/* As fl_cuda_check, for a cublasStatus_t. */
+bool fl_cuda_check_blas(fl_cuda *cuda, unsigned status, const char *action);
 
 /* linear.c */
 

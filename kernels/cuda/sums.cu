@@ -12,6 +12,7 @@ typedef struct {
     size_t matrix_rows;
     size_t rows;
     size_t columns;
+    size_t element_bytes;
 } row_source;
 
 template <typename T, typename S>
@@ -40,11 +41,21 @@ FL_INLINE void load(S *values, const row_source &source, size_t start, unsigned 
     }
 }
 
-/* In elements. */
-FL_INLINE size_t start_of(const row_source &source, unsigned row) {
+/* Gives the row's start, in elements. The sweeps wait for one chunk at a time, so the whole row is
+ * first sent for. */
+FL_INLINE size_t fetch_row(const row_source &source, unsigned row) {
     const unsigned matrix_rows = (unsigned)source.matrix_rows;
-    return fl_matrix_start(source.operand, row / matrix_rows, source.heads) +
-           row % matrix_rows * source.operand.row_stride;
+    const size_t start = fl_matrix_start(source.operand, row / matrix_rows, source.heads) +
+                         row % matrix_rows * source.operand.row_stride;
+#ifdef __CUDACC__
+    constexpr size_t CACHE_SECTOR = 32;
+    const char *bytes = (const char *)source.operand.data + start * source.element_bytes;
+    for (size_t offset = threadIdx.x * CACHE_SECTOR; offset < source.columns * source.element_bytes;
+         offset += blockDim.x * CACHE_SECTOR) {
+        asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(bytes + offset)));
+    }
+#endif
+    return start;
 }
 
 template <typename S>
@@ -55,7 +66,7 @@ static __global__ void __launch_bounds__(FL_LARGEST_TEAM)
         return;
     }
     const fl_expectation first = fl_load_expectation(sums, row);
-    const size_t start = start_of(source, row);
+    const size_t start = fetch_row(source, row);
     for (unsigned tile = 0; tile < sums.tiles; tile++) {
         const fl_tile span = fl_tile_at(sums, tile, (unsigned)source.columns);
         S totals[2] = {};
@@ -80,7 +91,7 @@ static __global__ void __launch_bounds__(FL_LARGEST_TEAM)
     }
     const unsigned columns = (unsigned)source.columns;
     const size_t matrix = row / (unsigned)source.matrix_rows;
-    const size_t start = start_of(source, row);
+    const size_t start = fetch_row(source, row);
     const double energy_scale = energies ? scale * scale * energies[matrix] / columns : 1;
     for (unsigned tile = 0; tile < sums.tiles; tile++) {
         const S *weight_sums = (const S *)sums.weight_sums + (matrix + tile) * columns;
@@ -90,7 +101,7 @@ static __global__ void __launch_bounds__(FL_LARGEST_TEAM)
             S weights[FL_CHUNK];
             fl_load_values(weights, weight_sums, fl_team_column(chunk), columns);
             load(values, source, start, fl_team_column(chunk));
-            fl_add_expected(totals, values, weights);
+            fl_add_expected(totals, values, weights, tile);
         }
         fl_store_expected(sums, row, tile, totals, scale, energy_scale);
     }
@@ -143,7 +154,7 @@ static void expect(fl_cuda *cuda, const row_source &source, const fl_checksum &s
 }
 
 static row_source dense_source(fl_dtype dtype, const void *matrix, size_t rows, size_t columns) {
-    return {dtype, {(void *)matrix, columns, 0, 0}, 1, rows, rows, columns};
+    return {dtype, {(void *)matrix, columns, 0, 0}, 1, rows, rows, columns, fl_dtype_size(dtype)};
 }
 
 void fl_cuda_observe(fl_cuda *cuda, const fl_checksum *sums, fl_dtype dtype, const void *y,
@@ -158,7 +169,13 @@ void fl_cuda_expect(fl_cuda *cuda, const fl_checksum *sums, fl_dtype dtype, cons
 
 static row_source product_source(const fl_product *product, fl_operand operand, size_t columns) {
     const size_t rows = product->images * product->heads * product->m;
-    return {product->dtype, operand, product->heads, product->m, rows, columns};
+    return {product->dtype,
+            operand,
+            product->heads,
+            product->m,
+            rows,
+            columns,
+            fl_dtype_size(product->dtype)};
 }
 
 static fl_checksum product_sums(const fl_product *product, fl_checksum sums,

@@ -32,7 +32,7 @@ static inline void fl_check_launch(fl_cuda *cuda) {
 
 /* A block of teams: x runs over a team, and y over rows. */
 static inline dim3 fl_team_block(size_t columns) {
-    const size_t threads = fl_runs(columns, FL_THREAD_CHUNKS * FL_CHUNK);
+    const size_t threads = fl_runs(fl_runs(columns, FL_CHUNK), FL_THREAD_CHUNKS);
     if (threads > FL_WARP) {
         return dim3((unsigned)fl_least(fl_runs(threads, FL_WARP) * FL_WARP, FL_LARGEST_TEAM));
     }

@@ -123,7 +123,7 @@ FL_INLINE void fl_multiply_transposed(fl_sums &sums, const fl_fragment<T> &a, co
         chunks[tile] = fl_load(b, first + 2 * tile, k + fl_member() * FL_CHUNK);
     }
 #pragma unroll
-    for (unsigned tile = 0; tile < FL_CHUNK / 2; tile++) {
+    for (size_t tile = 0; tile < FL_CHUNK / 2; tile++) {
         float *upper = sums.rows[0] + 2 * tile;
         float *lower = sums.rows[1] + 2 * tile;
         float c[4] = {upper[0], upper[1], lower[0], lower[1]};
