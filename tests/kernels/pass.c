@@ -208,26 +208,23 @@ static void check_fusion(fl_dtype dtype, size_t columns) {
     const array scales = blank_array(FL_FP32, ROWS);
     fl_pass fused = whole_pass(dtype, ROWS, columns);
     fused.sum = sum.data;
-    const fl_pass stages[] = {
-        {.input_scales = fused.input_scales,
-         .column_scales = fused.column_scales,
-         .bias = fused.bias},
-        {.activation = fused.activation},
-        {.addend = fused.addend},
-        {.gamma = fused.gamma, .beta = fused.beta, .epsilon = fused.epsilon},
-        {.smoothing = smoothing.data, .result_scales = scales.data},
-    };
-    array steps[G_N_ELEMENTS(stages)];
-    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
-        steps[i] = run(stages[i], dtype, i ? steps[i - 1] : input, columns);
-    }
+    const fl_pass scale = {.input_scales = fused.input_scales,
+                           .column_scales = fused.column_scales,
+                           .bias = fused.bias};
+    const fl_pass norm = {.gamma = fused.gamma, .beta = fused.beta, .epsilon = fused.epsilon};
+    const fl_pass quantise = {.smoothing = smoothing.data, .result_scales = scales.data};
+    const array scaled = run(scale, dtype, input, columns);
+    const array activated = run((fl_pass){.activation = fused.activation}, dtype, scaled, columns);
+    const array added = run((fl_pass){.addend = fused.addend}, dtype, activated, columns);
+    const array normalised = run(norm, dtype, added, columns);
+    const array quantised = run(quantise, dtype, normalised, columns);
     const array result = run(fused, dtype, input, columns);
     pull(sum);
     fused.smoothing = smoothing.data;
     fused.result_scales = scales.data;
-    cr_assert(same_bits(sum, 0, steps[2], 0, input.count) &&
-                  same_bits(result, 0, steps[3], 0, input.count) &&
-                  same_bits(run(fused, dtype, input, columns), 0, steps[4], 0, input.count),
+    cr_assert(same_bits(sum, 0, added, 0, input.count) &&
+                  same_bits(result, 0, normalised, 0, input.count) &&
+                  same_bits(run(fused, dtype, input, columns), 0, quantised, 0, input.count),
               "%s, %zu columns", fl_dtype_name(dtype), columns);
 }
 

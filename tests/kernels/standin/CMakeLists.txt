@@ -7,8 +7,17 @@ target_compile_definitions(fl_standin PUBLIC NVTX_NO_IMPL)
 # Fibers share one thread, which AddressSanitizer's frames on the heap do not allow for.
 target_compile_options(fl_standin PUBLIC
   -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden -Wno-unknown-pragmas
+  $<$<COMPILE_LANGUAGE:CXX>:-std=gnu++17> # GCC's default, but not clang-tidy's
   $<$<AND:$<BOOL:${FAULTLINE_SANITIZE}>,$<CXX_COMPILER_ID:GNU>>:--param=asan-use-after-return=0>)
 target_link_libraries(fl_standin PUBLIC fl_base)
+
+# Without an instruction for it, every fma() in a kernel is a call. The stand-in runs only where it
+# is built.
+include(CheckCSourceRuns)
+check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"fma\"); }" HOST_HAS_FMA)
+if(HOST_HAS_FMA)
+  target_compile_options(fl_standin PUBLIC -mfma)
+endif()
 
 # faultline_standin_sources(TARGET file...): adds C and CUDA sources to TARGET, and links it to the
 # stand-in in place of NVIDIA's libraries. Kernels are launched with FL_LAUNCH. Each shared

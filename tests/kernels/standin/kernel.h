@@ -27,14 +27,13 @@
 #define gridDim (standin::position.grid_size)
 
 #define __syncthreads standin::wait_for_block
-#define __expf expf
 
 #define FL_LAUNCH(kernel, grid, block, stream, ...)                                                \
     standin::launch(kernel, grid, block, stream, __VA_ARGS__)
 
 namespace standin {
 
-template <typename T> void inspect_argument(T argument) {
+template <typename T> void inspect_argument([[maybe_unused]] T argument) {
 #if __has_builtin(__builtin_clear_padding)
     __builtin_clear_padding(&argument);
     reject_host_pointers(&argument, sizeof argument);
@@ -68,6 +67,9 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     }
     return result;
 }
+
+/* glibc declares the name for itself. */
+#define __expf(value) exp2f((value)*1.44269504F)
 
 inline unsigned __float_as_uint(float value) {
     return __builtin_bit_cast(unsigned, value);

@@ -8,6 +8,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <vector>
 
 using standin::report;
 
@@ -15,6 +16,7 @@ namespace {
 
 constexpr size_t ALIGNMENT = 256;
 constexpr unsigned char POISON = 0xff; /* a NaN in every floating type */
+constexpr size_t POISON_FILE_BYTES = size_t{1} << 20;
 constexpr uintptr_t LOWEST_HOST_ADDRESS = 0x500000000000;
 
 using extents = std::map<const char *, size_t>;
@@ -52,6 +54,27 @@ struct placement {
         : body(round_up(bytes, page)), lead(body - round_up(bytes, ALIGNMENT)) {
     }
 };
+
+int create_poison_file() {
+    const int file = memfd_create("poison", MFD_CLOEXEC);
+    const std::vector<unsigned char> bytes(POISON_FILE_BYTES, POISON);
+    if (write(file, bytes.data(), bytes.size()) != (ssize_t)bytes.size()) {
+        standin::violation("cannot create the file that new memory is copied from");
+    }
+    return file;
+}
+
+/* Copy on write, so that pages cost nothing until they are used. */
+bool map_poison(char *start, size_t bytes) {
+    static const int file = create_poison_file();
+    for (size_t done = 0; done < bytes; done += POISON_FILE_BYTES) {
+        if (mmap(start + done, std::min(bytes - done, POISON_FILE_BYTES), PROT_NONE,
+                 MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED) {
+            return false;
+        }
+    }
+    return true;
+}
 
 bool untouched(const char *start, const char *end) {
     return std::all_of(start, end, [](char byte) { return (unsigned char)byte == POISON; });
@@ -93,14 +116,10 @@ cudaError_t cudaMalloc(void **devPtr, size_t size) {
     void *mapping =
         mmap(nullptr, place.body + 2 * place.page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *body = (char *)mapping + place.page;
-    if (mapping == MAP_FAILED ||
+    if (mapping == MAP_FAILED || !map_poison(body, place.body) ||
         pkey_mprotect(body, place.body, PROT_READ | PROT_WRITE, protection_key()) != 0) {
         return report(cudaErrorMemoryAllocation);
     }
-    madvise(body, place.body, MADV_HUGEPAGE);
-    standin::expose_device_memory(true);
-    memset(body, POISON, place.body);
-    standin::expose_device_memory(false);
     char *start = body + place.lead;
     ASAN_POISON_MEMORY_REGION(body, place.lead);
     ASAN_POISON_MEMORY_REGION(start + size, place.body - place.lead - size);
