@@ -30,7 +30,7 @@ void write_file(const char *path, const char *text) {
 }
 
 static char *run(int status, const char *arguments, char **messages) {
-    g_autofree char *command = g_strconcat("exec toy-faultline ", arguments, NULL);
+    g_autofree char *command = g_strconcat("exec \"${PROGRAM:-toy-faultline}\" ", arguments, NULL);
     char *output = NULL;
     int ending = 0;
     cr_assert(g_spawn_sync(NULL, (char *[]){"/bin/sh", "-c", command, NULL}, NULL, 0, NULL, NULL,

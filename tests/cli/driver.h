@@ -1,5 +1,5 @@
 /* Runs the toy program as a user would, each test in a scratch folder of its own. Commands go
- * through the shell, with `toy-faultline` on the path. */
+ * through the shell, with `toy-faultline` on the path; $PROGRAM names another. */
 #pragma once
 
 #include <criterion/criterion.h>

@@ -1,1 +1,1 @@
-faultline_test(reports SOURCES entry_text.c report.c LIBRARIES fl_reports store_fixture)
+faultline_test(reports SOURCES entry_text.c model.c report.c LIBRARIES fl_reports store_fixture)
