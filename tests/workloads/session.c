@@ -24,8 +24,12 @@ static char *with_fixtures(const char *text) {
     return g_string_free(expanded, false);
 }
 
+bool test_on_stand_in(void) {
+    return getenv("FAULTLINE_CUDA_BACKEND");
+}
+
 size_t test_trials(size_t count) {
-    return getenv("FAULTLINE_CUDA_BACKEND") ? count / 16 : count;
+    return test_on_stand_in() ? count / 16 : count;
 }
 
 test_session *test_open(const fl_workload *type, fl_command command, const char *name,

@@ -38,5 +38,6 @@ size_t test_count_outcome(const test_session *session, fl_variant variant, fl_ou
 test_session *test_fast_equals_naive(const fl_workload *type, const char *name,
                                      const char *options);
 
-/* A number of trials: `count`, or fewer on the slow stand-in. */
+/* The stand-in is slow, so it gets fewer images, and fewer trials than `count`. */
+bool test_on_stand_in(void);
 size_t test_trials(size_t count);

@@ -8,7 +8,8 @@
 static const char trained[] = "model:@/trained";
 
 static char *on_images(const char *options, size_t trials) {
-    return g_strdup_printf("images=@/images trials=%zu %s", test_trials(trials), options);
+    return g_strdup_printf("images=@/%s trials=%zu %s", test_on_stand_in() ? "pictures" : "images",
+                           test_trials(trials), options);
 }
 
 static test_session *campaign(const char *options, size_t trials) {
