@@ -234,8 +234,9 @@ bool fl_option_is(const fl_experiment *experiment, const char *name, const char 
     return g_strcmp0(fl_option_text(experiment, name), word) == 0;
 }
 
-int fl_option_choice(const fl_experiment *experiment, const char *name) {
-    return place_of_word(known_option(experiment, name), fl_option_text(experiment, name));
+unsigned fl_option_choice(const fl_experiment *experiment, const char *name) {
+    return (unsigned)place_of_word(known_option(experiment, name),
+                                   fl_option_text(experiment, name));
 }
 
 const json_t *fl_option_list(const fl_experiment *experiment, const char *name) {

@@ -95,7 +95,7 @@ const char *fl_option_text(const fl_experiment *experiment, const char *name);
 bool fl_option_is(const fl_experiment *experiment, const char *name, const char *word);
 
 /* A CHOICE as the place of its word in `argument`, from 0. */
-int fl_option_choice(const fl_experiment *experiment, const char *name);
+unsigned fl_option_choice(const fl_experiment *experiment, const char *name);
 
 /* A LIST as a borrowed array of strings, or NULL if it was never given. */
 const json_t *fl_option_list(const fl_experiment *experiment, const char *name);

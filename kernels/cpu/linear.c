@@ -6,10 +6,10 @@
 typedef enum {
     NATIVE,  /* fp32, and bf16 where the processor has it */
     WIDENED, /* 16-bit values around an fp32 product */
-    /* oneDNN keeps int32 sums exact only for unsigned X, so X is raised by 128, and 128 times
-     * the sum of the weights is taken off again. Without VNNI it adds pairs of products in 16
-     * bits, which saturate unless weights lie within 64 of zero: each weight is then split into
-     * two halves, as two outputs. */
+    /* oneDNN's integer GEMM, since its matmul can pass int32 sums through fp32. It wants X
+     * unsigned, so X is raised by 128, and 128 times the sum of the weights is taken off again.
+     * Without VNNI it adds pairs of products in 16 bits, which saturate unless weights lie within
+     * 64 of zero: each weight is then split into two halves, for two products. */
     INTEGER,
     PANELS, /* fp64, which oneDNN lacks, on our own kernel */
 } method;
@@ -23,7 +23,7 @@ struct fl_linear {
     size_t halves; /* the stored weights that add up to one */
     void *packed;
     float *bias;
-    uint32_t *offsets; /* INTEGER: what raising X adds to each output, modulo 2^32 */
+    int32_t *offsets; /* INTEGER: what undoes the raising of X, for each output */
     fl_onednn_product *product;
 };
 
@@ -34,6 +34,9 @@ enum {
 
 static size_t weight_offset(const fl_cpu *cpu, const fl_linear *linear, size_t output,
                             size_t input) {
+    if (linear->method == INTEGER) {
+        return output * linear->inputs + input;
+    }
     if (linear->method != PANELS) {
         return fl_onednn_weight_offset(linear->product, output, input);
     }
@@ -51,14 +54,10 @@ static void pack_panels(fl_cpu *cpu, fl_linear *linear, const double *weights) {
 }
 
 static void pack_for_onednn(fl_cpu *cpu, fl_linear *linear, const void *weights, size_t rows) {
-    const dnnl_data_type_t real = linear->stored == FL_BF16 ? dnnl_bf16 : dnnl_f32;
-    const bool integer = linear->method == INTEGER;
     const fl_onednn_shape shape = {
-        .x_type = integer ? dnnl_u8 : real,
-        .w_type = integer ? dnnl_s8 : real,
-        .y_type = integer ? dnnl_s32 : real,
+        .type = linear->stored == FL_BF16 ? dnnl_bf16 : dnnl_f32,
         .inputs = linear->inputs,
-        .outputs = linear->outputs * linear->halves,
+        .outputs = linear->outputs,
         .typical_rows = rows,
         .bias = linear->bias,
     };
@@ -82,20 +81,19 @@ static void pack_integers(fl_cpu *cpu, fl_linear *linear, const fl_linear_spec *
     const size_t count = linear->inputs * linear->outputs;
     const int8_t *weights = spec->weights;
     int8_t *parts = fl_cpu_allocate(&cpu->device, count * linear->halves);
+    linear->packed = parts;
     if (!parts) {
         return;
     }
-    linear->offsets = g_new0(uint32_t, linear->outputs);
+    linear->offsets = g_new0(int32_t, linear->outputs);
     for (size_t output = 0; output < linear->outputs; output++) {
         for (size_t i = output * linear->inputs; i < (output + 1) * linear->inputs; i++) {
-            linear->offsets[output] += (uint32_t)(X_SHIFT * weights[i]);
+            linear->offsets[output] -= X_SHIFT * weights[i];
             for (size_t half = 0; half < linear->halves; half++) {
                 parts[half * count + i] = weight_part(linear, weights[i], half);
             }
         }
     }
-    pack_for_onednn(cpu, linear, parts, spec->typical_rows);
-    free(parts);
 }
 
 static void pack_widened(fl_cpu *cpu, fl_linear *linear, const fl_linear_spec *spec) {
@@ -190,32 +188,21 @@ static void run_widened(fl_cpu *cpu, fl_linear *linear, uint16_t *y, const uint1
     }
 }
 
-static void run_integer(fl_cpu *cpu, fl_linear *linear, uint32_t *y, const uint8_t *x,
+static void run_integer(fl_cpu *cpu, const fl_linear *linear, int32_t *y, const uint8_t *x,
                         size_t rows) {
     const size_t k = linear->inputs;
-    const size_t n = linear->outputs;
-    const bool split = linear->halves == 2;
-    const size_t x_bytes = fl_round_up(rows * k, 64);
-    uint8_t *raised = fl_cpu_scratch(cpu, x_bytes + (split ? 2 * rows * n * sizeof *y : 0));
+    uint8_t *raised = fl_cpu_scratch(cpu, rows * k);
     if (!raised) {
         return;
     }
-    uint32_t *sums = split ? (void *)(raised + x_bytes) : y;
 #pragma omp parallel for simd num_threads(fl_cpu_threads_for(cpu, rows *k / 4))
     for (size_t i = 0; i < rows * k; i++) {
         raised[i] = x[i] ^ X_SHIFT;
     }
-    fl_onednn_run(&cpu->onednn, linear->product, sums, raised, rows, &cpu->error);
-#pragma omp parallel for num_threads(fl_cpu_threads_for(cpu, rows *n))
-    for (size_t row = 0; row < rows; row++) {
-        const uint32_t *first = sums + row * n * linear->halves;
-        const uint32_t *last = first + n * (linear->halves - 1);
-        const uint32_t *offsets = linear->offsets;
-        const uint32_t second_half = split ? UINT32_MAX : 0;
-#pragma omp simd
-        for (size_t j = 0; j < n; j++) {
-            y[row * n + j] = first[j] + (last[j] & second_half) - offsets[j];
-        }
+    for (size_t half = 0; half < linear->halves && !fl_cpu_failed(cpu); half++) {
+        const int8_t *weights = (const int8_t *)linear->packed + half * linear->outputs * k;
+        fl_onednn_multiply_integers(y, raised, weights, half ? NULL : linear->offsets, rows, k,
+                                    linear->outputs, &cpu->error);
     }
 }
 
@@ -296,7 +283,7 @@ void fl_cpu_write_weight(fl_device *device, fl_linear *linear, size_t output, si
     } else if (linear->method == INTEGER) {
         const int weight = (int)fl_dtype_decode(FL_INT8, bits);
         const int old = (int)fl_dtype_decode(FL_INT8, read_weight(cpu, linear, output, input));
-        linear->offsets[output] += (uint32_t)(X_SHIFT * (weight - old));
+        linear->offsets[output] -= X_SHIFT * (weight - old);
         for (size_t half = 0; half < linear->halves; half++) {
             const size_t part = weight_offset(cpu, linear, half * linear->outputs + output, input);
             ((int8_t *)linear->packed)[part] = weight_part(linear, weight, half);

@@ -90,8 +90,8 @@ static fl_layout weights_layout(const fl_onednn_product *product, bool free_choi
     const dnnl_format_tag_t plain = product->convolution ? dnnl_oihw : dnnl_ba;
     const dnnl_format_tag_t tag = free_choice ? dnnl_format_tag_any : plain;
     return product->convolution
-               ? fl_new_layout(4, (dnnl_dims_t){n, k, 1, 1}, product->shape.w_type, tag)
-               : fl_new_layout(2, (dnnl_dims_t){k, n}, product->shape.w_type, tag);
+               ? fl_new_layout(4, (dnnl_dims_t){n, k, 1, 1}, product->shape.type, tag)
+               : fl_new_layout(2, (dnnl_dims_t){k, n}, product->shape.type, tag);
 }
 
 static fl_layout bias_layout(const fl_onednn_product *product) {
@@ -106,8 +106,8 @@ static fl_layout bias_layout(const fl_onednn_product *product) {
 static dnnl_status_t plan_rows(dnnl_primitive_desc_t *plan, const fl_onednn_product *product,
                                size_t rows) {
     const fl_onednn_shape *shape = &product->shape;
-    g_auto(fl_layout) x = matrix_layout(product, rows, shape->inputs, shape->x_type);
-    g_auto(fl_layout) y = matrix_layout(product, rows, shape->outputs, shape->y_type);
+    g_auto(fl_layout) x = matrix_layout(product, rows, shape->inputs, shape->type);
+    g_auto(fl_layout) y = matrix_layout(product, rows, shape->outputs, shape->type);
     g_auto(fl_layout) any = weights_layout(product, true);
     g_auto(fl_layout) bias = bias_layout(product);
     /* With scratch memory of the caller's, a primitive holds no state and threads can share it. */
@@ -142,7 +142,7 @@ fl_onednn_product *fl_onednn_plan(const fl_onednn *onednn, const fl_onednn_shape
     product->kernels = g_hash_table_new_full(NULL, NULL, NULL, free_kernel);
     g_mutex_init(&product->lock);
     bool planned = choose_layout(product, error);
-    if (planned && shape->w_type == dnnl_f32 &&
+    if (planned && shape->type == dnnl_f32 &&
         fl_blocking_of(product->weights_layout).inner_count == 0) {
         product->convolution = true;
         planned = choose_layout(product, error);
@@ -281,8 +281,8 @@ static size_t next_piece(const fl_onednn_product *product, size_t rows) {
 
 bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
                    size_t rows, fl_error *error) {
-    const size_t x_row = product->shape.inputs * dnnl_data_type_size(product->shape.x_type);
-    const size_t y_row = product->shape.outputs * dnnl_data_type_size(product->shape.y_type);
+    const size_t x_row = product->shape.inputs * dnnl_data_type_size(product->shape.type);
+    const size_t y_row = product->shape.outputs * dnnl_data_type_size(product->shape.type);
     const int threads = omp_get_max_threads();
     omp_set_num_threads(onednn->single_threaded || is_general_gemm(product) ? 1 : threads);
     bool ran = true;
@@ -293,4 +293,16 @@ bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const
     }
     omp_set_num_threads(threads);
     return ran;
+}
+
+bool fl_onednn_multiply_integers(int32_t *y, const uint8_t *x, const int8_t *weights,
+                                 const int32_t *offsets, size_t rows, size_t inputs, size_t outputs,
+                                 fl_error *error) {
+    const dnnl_dim_t k = (dnnl_dim_t)inputs;
+    const dnnl_dim_t n = (dnnl_dim_t)outputs;
+    const int32_t zero = 0;
+    return succeeded(dnnl_gemm_u8s8s32('N', 'T', offsets ? 'R' : 'F', (dnnl_dim_t)rows, n, k, 1, x,
+                                       k, 0, weights, k, 0, offsets ? 0 : 1, y, n,
+                                       offsets ? offsets : &zero),
+                     error);
 }

@@ -27,9 +27,7 @@ void fl_onednn_close(fl_onednn *onednn);
 
 /* Y[rows][outputs] = X[rows][inputs] W^T + b. */
 typedef struct {
-    dnnl_data_type_t x_type;
-    dnnl_data_type_t w_type;
-    dnnl_data_type_t y_type;
+    dnnl_data_type_t type;
     size_t inputs;
     size_t outputs;
     size_t typical_rows;
@@ -53,3 +51,8 @@ size_t fl_onednn_weight_offset(const fl_onednn_product *product, size_t output, 
 
 bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
                    size_t rows, fl_error *error);
+
+/* Y[rows][outputs] = X W^T + offsets[outputs]; or, with no offsets, Y += X W^T. Sums wrap. */
+bool fl_onednn_multiply_integers(int32_t *y, const uint8_t *x, const int8_t *weights,
+                                 const int32_t *offsets, size_t rows, size_t inputs, size_t outputs,
+                                 fl_error *error);

@@ -36,7 +36,9 @@ typedef struct {
 } damage;
 
 static size_t struck_columns(const campaign *run) {
-    return run->target == FL_IN_OUTPUT ? run->gemm->shape.n : run->gemm->shape.k;
+    const size_t columns = run->target == FL_IN_OUTPUT ? run->gemm->shape.n : run->gemm->shape.k;
+    g_assert(columns > 0);
+    return columns;
 }
 
 /* Only elements that left their golden bits need judging: the others have passed. */

@@ -226,21 +226,12 @@ static const float *round_to(fl_dtype dtype, float *values, size_t n) {
 }
 
 static void widen_to_doubles(fl_dtype dtype, double *to, const void *from, size_t n) {
-    if (dtype == FL_INT8) {
-#pragma omp simd
-        for (size_t i = 0; i < n; i++) {
-            to[i] = ((const int8_t *)from)[i];
-        }
-    } else if (dtype == FL_INT32) {
-#pragma omp simd
-        for (size_t i = 0; i < n; i++) {
-            to[i] = ((const int32_t *)from)[i];
-        }
-    } else {
-#pragma omp simd
-        for (size_t i = 0; i < n; i++) {
-            to[i] = ((const float *)from)[i];
-        }
+    const int8_t *bytes = from;
+    const int32_t *words = from;
+    const float *floats = from;
+    /* The compiler makes one loop for each type. */
+    for (size_t i = 0; i < n; i++) {
+        to[i] = dtype == FL_FP32 ? floats[i] : (double)(dtype == FL_INT8 ? bytes[i] : words[i]);
     }
 }
 

@@ -58,8 +58,8 @@ Test(gemm, fast_trials_equal_naive_ones_in_every_type_target_and_protection) {
 Test(gemm, every_flip_of_an_int8_product_is_an_sdc_that_the_checksum_corrects) {
     g_autoptr(test_session) run =
         test_campaign(&fl_gemm_workload, "gemm:2x40x5", "dtype=int8 protect=checksum exhaustive");
-    cr_expect_eq(test_count_outcome(run, FL_PLAIN, FL_SDC), 2 * 5 * 32);
-    cr_expect_eq(test_count_outcome(run, FL_PROTECTED, FL_SUCCESS), 2 * 5 * 32);
+    cr_expect_eq(test_count_outcome(run, FL_PLAIN, FL_SDC), (size_t)2 * 5 * 32);
+    cr_expect_eq(test_count_outcome(run, FL_PROTECTED, FL_SUCCESS), (size_t)2 * 5 * 32);
 }
 
 Test(gemm, sign_flips_corrupt_and_the_lowest_bit_is_tolerated) {
