@@ -56,7 +56,7 @@ static bool run_trials(fl_session *session, fl_journal *journal, const fl_run *r
     };
     campaign.work.keep = keep;
     campaign.work.tick = tick;
-    if (run->trial_count > 0) {
+    if (run->trial_count > 0 && error->status != FL_BAD_INPUT) {
         resume(&campaign);
     }
     const bool finished =

@@ -126,8 +126,18 @@ static uint64_t nth_bit(uint64_t mask, uint64_t rank) {
     return mask & -mask;
 }
 
+/* Rounding is expected; saturation and overflow are not. */
+static bool type_holds(fl_dtype dtype, double value) {
+    const double held = fl_dtype_decode(dtype, fl_dtype_encode(dtype, value));
+    if (!isfinite(held) || !isfinite(value)) {
+        return held == value || (isnan(held) && isnan(value));
+    }
+    return fabs(held - value) <= fmax(0.5, fl_dtype_roundoff(dtype) * fabs(held));
+}
+
+/* Adds the bits that the option names for this site, held or not, to `named`. */
 static bool allow_bits(fl_sampler *sampler, const char *bits, const fl_site *site, uint64_t *mask,
-                       fl_error *error) {
+                       uint64_t *named, fl_error *error) {
     const uint64_t all = bit_run(0, 8 * fl_dtype_size(site->dtype) - 1);
     *mask = all;
     if (bits && sampler->model.kind == GIVEN_VALUE) {
@@ -136,7 +146,12 @@ static bool allow_bits(fl_sampler *sampler, const char *bits, const fl_site *sit
     if (bits && !parse_bits(bits, site->dtype, mask, error)) {
         return false;
     }
+    *named |= *mask;
     *mask &= all;
+    if (sampler->model.kind == GIVEN_VALUE && !type_holds(site->dtype, sampler->model.value)) {
+        return fl_fail(error, FL_BAD_INPUT, "site %s holds %s, which has no value near %g",
+                       site->name, fl_dtype_name(site->dtype), sampler->model.value);
+    }
     if (count_bits(*mask) < sampler->model.flips) {
         return fl_fail(error, FL_BAD_INPUT,
                        "site %s holds %s, of which --bits leaves %d bits to flip; the fault model "
@@ -177,6 +192,8 @@ static bool select_sites(fl_sampler *sampler, const fl_experiment *experiment, c
     if (!match_sites(fl_option_text(experiment, "sites"), sites, site_count, matched, error)) {
         return false;
     }
+    uint64_t named = 0;
+    uint64_t held = 0;
     double total = 0;
     for (size_t i = 0; i < site_count; i++) {
         total += matched[i] ? sites[i].weight : 0;
@@ -189,11 +206,14 @@ static bool select_sites(fl_sampler *sampler, const fl_experiment *experiment, c
         *site = (stratum){sites[i].population, 0, sites[i].weight / total, sites[i].dtype};
         sampler->selected[sampler->selected_count++] = (uint32_t)i;
         if (!allow_bits(sampler, fl_option_text(experiment, "bits"), &sites[i], &site->allowed_bits,
-                        error)) {
+                        &named, error)) {
             return false;
         }
+        held |= site->allowed_bits;
     }
-    return true;
+    return named == held ||
+           fl_fail(error, FL_BAD_INPUT, "--bits names bit %d, which no selected site's type has",
+                   __builtin_ctzll(named & ~held));
 }
 
 static uint64_t faults_an_element(const fl_sampler *sampler, const stratum *site) {

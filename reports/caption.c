@@ -46,6 +46,7 @@ static char *caption_of(const fl_subject *subject) {
     if (g_strcmp0(fl_run_option(run, "protect"), "none") != 0) {
         add_option(caption, run, "protect", ", protected by ");
     }
+    add_option(caption, run, "plan", ", protected by the plan ");
     g_string_append_c(caption, '.');
     if (run->command == FL_COMMAND_INJECT) {
         add_campaign(caption, run);

@@ -68,6 +68,12 @@ static void describe(const json_t *plan, const char *path) {
         percent(coverage, "value"), percent(coverage, "low"), percent(coverage, "high"),
         percent(evidence, "confidence"),
         json_integer_value(json_object_get(evidence, "mismatches_checked")));
+    const char *bits = json_string_value(json_object_get(evidence, "bits"));
+    fl_print_line("That is for --fault-in %s, --fault-model %s and --range %s, in %s%s.",
+                  json_string_value(json_object_get(evidence, "fault_in")),
+                  json_string_value(json_object_get(evidence, "fault_model")),
+                  json_string_value(json_object_get(evidence, "range")),
+                  bits ? "--bits " : "every bit", bits ?: "");
     fl_print_line(
         "Cost: %.2g%% more memory for weights, and about %.2g%% more time ('bench --plan' "
         "measures it).",

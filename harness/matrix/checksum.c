@@ -7,6 +7,23 @@ enum {
     NARROWEST_TILE = 16
 };
 
+void fl_note_idle_options(fl_context *context, fl_protection protection) {
+    static const struct {
+        const char *name;
+        bool needs_checksums;
+    } options[] = {{"correct", false},       {"fault-duration", false},
+                   {"threshold", true},      {"false-alarm-rate", true},
+                   {"checksum-tiles", true}, {"checksum-precision", true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        const bool idle =
+            options[i].needs_checksums ? protection != FL_CHECKSUM : protection == FL_UNPROTECTED;
+        if (idle && json_object_get(context->experiment->given, options[i].name)) {
+            fl_note(context, "--%s has no effect without --protect%s.", options[i].name,
+                    options[i].needs_checksums ? " checksum" : "");
+        }
+    }
+}
+
 /* Rounding noise grows with the root of a tile's width, so coarser types need more tiles. */
 static size_t default_tiles(fl_dtype dtype) {
     switch (fl_dtype_of_product(dtype)) {

@@ -1,7 +1,7 @@
 /* Checksums for matrix products: their options, and the sums of a layer's weights. */
 #pragma once
 
-#include "harness/options.h"
+#include "harness/workload.h"
 #include "kernels/arena.h"
 
 /* In the order of --protect's words. */
@@ -42,6 +42,10 @@ typedef enum {
         .help = "The most checksums in a row; more catch smaller faults and cost more (default: "  \
                 "by data type)"                                                                    \
     }
+
+/* Notes each option that was given and has no effect under this protection. They are not refused,
+ * since a suite's defaults reach entries of every kind. */
+void fl_note_idle_options(fl_context *context, fl_protection protection);
 
 typedef struct {
     fl_dtype precision;

@@ -1,7 +1,7 @@
 #include "harness/matrix/independence.h"
 
 #include "base/random.h"
-#include "kernels/arena.h"
+#include "harness/matrix/checksum.h"
 
 /* A prime, so that each distinct row comes to stand at every place within a kernel's tile. */
 enum {
@@ -38,17 +38,21 @@ bool fl_rows_are_independent(fl_device *device, fl_linear *linear, const fl_line
     ops->run_linear(device, linear, distinct_y, distinct_x, DISTINCT_ROWS);
     ops->copy_rows(device, (fl_rows){x, NULL}, (fl_rows){distinct_x, index}, most_rows, x_bytes);
 
+    /* One core alone may get another kernel than all together. */
+    fl_device *core = ops->split ? ops->split(device) : NULL;
     const size_t heights[] = {1, 2, 5, 31, 64, 197, most_rows};
     bool independent = true;
-    for (size_t h = 0; h < G_N_ELEMENTS(heights) && independent; h++) {
-        const size_t rows = heights[h] <= most_rows ? heights[h] : 0;
-        ops->run_linear(device, linear, y, x, rows);
+    for (size_t h = 0; h < G_N_ELEMENTS(heights) * (core ? 2 : 1) && independent; h++) {
+        const size_t height = heights[h % G_N_ELEMENTS(heights)];
+        const size_t rows = height <= most_rows ? height : 0;
+        ops->run_linear(h < G_N_ELEMENTS(heights) ? device : core, linear, y, x, rows);
         ops->compare_rows(device, device_flags, (fl_rows){y, NULL}, (fl_rows){distinct_y, index},
                           rows, layer->outputs, y_type);
         ops->download(device, flags, device_flags, rows);
-        for (size_t i = 0; i < rows; i++) {
-            independent &= !(flags[i] & FL_ROW_DIFFERS);
-        }
+        independent = !fl_any_alarm(flags, rows);
+    }
+    if (core) {
+        ops->close(core);
     }
     return independent;
 }

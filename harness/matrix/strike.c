@@ -30,7 +30,7 @@ static bool strike_host_row(const fl_striker *striker, fl_dtype dtype, void *row
         fault->position = row_start + fl_random_below(&random, columns);
         fl_sampler_draw_bits(striker->batch->sampler, &random, fault);
     }
-    return fl_fail(error, FL_CANNOT_RUN,
+    return fl_fail(error, FL_BAD_INPUT,
                    "trial %" PRIu64 " has no fault that stays within the profiled range, %g to %g; "
                    "allow more --bits, or use --range any",
                    fault->trial, striker->range->low, striker->range->high);

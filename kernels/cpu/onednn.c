@@ -84,11 +84,15 @@ static fl_layout matrix_layout(const fl_onednn_product *product, size_t rows, si
                                 : fl_new_layout(2, (dnnl_dims_t){m, n}, type, dnnl_ab);
 }
 
-static fl_layout weights_layout(const fl_onednn_product *product, bool free_choice) {
+static fl_layout weights_layout(const fl_onednn_product *product, bool for_packing) {
     const dnnl_dim_t k = (dnnl_dim_t)product->shape.inputs;
     const dnnl_dim_t n = (dnnl_dim_t)product->shape.outputs;
     const dnnl_format_tag_t plain = product->convolution ? dnnl_oihw : dnnl_ba;
-    const dnnl_format_tag_t tag = free_choice ? dnnl_format_tag_any : plain;
+    /* Naming the direct AVX2 kernel's layout keeps version 3 from choosing a kernel whose layout
+     * changes with the number of rows. */
+    const bool direct = product->convolution && product->onednn->has_avx2;
+    const dnnl_format_tag_t packed = direct ? dnnl_OIhw8i8o : dnnl_format_tag_any;
+    const dnnl_format_tag_t tag = for_packing ? packed : plain;
     return product->convolution
                ? fl_new_layout(4, (dnnl_dims_t){n, k, 1, 1}, product->shape.type, tag)
                : fl_new_layout(2, (dnnl_dims_t){k, n}, product->shape.type, tag);
@@ -108,14 +112,14 @@ static dnnl_status_t plan_rows(dnnl_primitive_desc_t *plan, const fl_onednn_prod
     const fl_onednn_shape *shape = &product->shape;
     g_auto(fl_layout) x = matrix_layout(product, rows, shape->inputs, shape->type);
     g_auto(fl_layout) y = matrix_layout(product, rows, shape->outputs, shape->type);
-    g_auto(fl_layout) any = weights_layout(product, true);
+    g_auto(fl_layout) wanted = weights_layout(product, true);
     g_auto(fl_layout) bias = bias_layout(product);
     /* With scratch memory of the caller's, a primitive holds no state and threads can share it. */
     g_auto(dnnl_primitive_attr_t) attributes = NULL;
     dnnl_primitive_attr_create(&attributes);
     dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
     return fl_describe_product(plan, product->onednn->engine, product->convolution, x,
-                               product->weights_layout ? product->weights_layout : any, bias, y,
+                               product->weights_layout ? product->weights_layout : wanted, bias, y,
                                attributes);
 }
 

@@ -75,7 +75,7 @@ static json_t *not_covered(const fl_choices *choices, const bool *chosen) {
                                           ? "Faults smaller than a layer's threshold."
                                           : "Faults in a layer's input, which both copies read."));
     json_array_append_new(
-        gaps, json_string("Faults of other kinds than under 'evidence' were not measured."));
+        gaps, json_string("Faults of other kinds than the campaign's, which were not measured."));
     return gaps;
 }
 

@@ -23,8 +23,9 @@ static bool check_run(const fl_model_tally *tally, fl_protection method, fl_erro
                        run->id);
     }
     if (!was_run_with(run, method) && !(method == FL_DUPLICATE && in_outputs)) {
-        return fl_fail(error, FL_BAD_INPUT, "run %s was not made with --protect %s", run->id,
-                       fl_method_name(method));
+        return fl_fail(error, FL_BAD_INPUT, "run %s was not made with --protect %s%s", run->id,
+                       fl_method_name(method),
+                       in_outputs ? "; it can give a plan with --protect duplicate" : "");
     }
     if (fl_run_is_exhaustive(run) && run->trial_count < run->planned_trials) {
         return fl_fail(error, FL_BAD_INPUT, "part of an exhaustive run is no sample of its faults");

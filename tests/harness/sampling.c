@@ -75,6 +75,8 @@ Test(sampling, an_exhaustive_campaign_has_every_fault_once) {
 Test(sampling, options_that_select_nothing_or_conflict_are_refused) {
     cr_expect_null(SAMPLER("sites", "head,blcok.*"));
     cr_expect_null(SAMPLER("bits", "20-31"));
+    cr_expect_null(SAMPLER("bits", "0-22", "sites", "*.fc1"));
+    cr_expect_null(SAMPLER("fault-model", "value:1e6"));
     cr_expect_null(SAMPLER("bits", "9-3"));
     cr_expect_null(SAMPLER("fault-model", "bits:17"));
     cr_expect_null(SAMPLER("trials", "10", "half-width", "0.1"));

@@ -40,6 +40,7 @@ static void *open_set(fl_context *context, fl_error *error) {
     g_autofree gemm_set *set = g_new0(gemm_set, 1);
     set->context = context;
     set->count = fl_gemm_shapes(context->experiment->workload + strlen(prefix), set->shapes, error);
+    fl_note_idle_options(context, fl_option_choice(context->experiment, "protect"));
     const bool exact = dtype == FL_INT8 && !fl_option_given(context->experiment, "tolerance");
     json_object_set_new(context->facts, "criterion",
                         json_string(exact ? "every output equal to the exact product"

@@ -35,7 +35,7 @@ static void *generate(fl_dtype dtype, uint64_t seed, const char *purpose, size_t
 }
 
 static bool check_size(const fl_gemm *gemm, fl_error *error) {
-    const double m = (double)gemm->capacity;
+    const double m = (double)(gemm->capacity + CALIBRATION_ROWS);
     const double k = (double)gemm->shape.k;
     const double n = (double)gemm->shape.n;
     const double size = (double)fl_dtype_size(gemm->layer.dtype);

@@ -3,7 +3,7 @@
 #include "workloads/vit/steps.h"
 
 enum {
-    COST_REPEATS = 5
+    COST_REPEATS = 3
 };
 
 static double weight_bytes(const fl_model *model) {
@@ -128,6 +128,7 @@ static double time_passes(fl_workspace *space, const fl_layer *layer, bool prote
 /* For one image, and the least of a few repeats. A checksum's time is a small difference of two
  * noisy ones, so it counts as no less than its operations would take at the product's rate. */
 static layer_seconds time_layer(fl_workspace *space, const fl_layer *layer) {
+    const fl_view y = fl_workspace_view(space, layer, FL_IN_OUTPUT);
     double product = INFINITY;
     double plain = INFINITY;
     double checked = INFINITY;
@@ -136,6 +137,10 @@ static layer_seconds time_layer(fl_workspace *space, const fl_layer *layer) {
         checked = fmin(checked, time_passes(space, layer, layer->protection == FL_CHECKSUM));
         space->device->ops->start_timer(space->device);
         fl_multiply(space, layer, false);
+        /* Duplication also compares its two results. */
+        space->device->ops->compare_rows(space->device, space->rooms[layer->kind].alarms,
+                                         (fl_rows){y.data, NULL}, (fl_rows){y.data, NULL}, y.rows,
+                                         y.stride, y.dtype);
         product = fmin(product, space->device->ops->stop_timer(space->device));
     }
     const double least = product * checksum_operations(layer) / (2 * fl_layer_multiply_adds(layer));
@@ -146,9 +151,13 @@ static layer_seconds time_layer(fl_workspace *space, const fl_layer *layer) {
 void fl_record_layer_costs(fl_study *study) {
     fl_workspace *space = study->space;
     const fl_model *model = study->model;
-    space->device->ops->start_timer(space->device);
-    fl_forward(space, space->images, &(fl_pass_plan){0});
-    const double inference = space->device->ops->stop_timer(space->device) / (double)space->images;
+    double inference = INFINITY;
+    for (int repeat = 0; repeat < COST_REPEATS; repeat++) {
+        space->device->ops->start_timer(space->device);
+        fl_forward(space, space->images, &(fl_pass_plan){0});
+        inference =
+            fmin(inference, space->device->ops->stop_timer(space->device) / (double)space->images);
+    }
     layer_seconds kinds[FL_LAYER_KINDS] = {0};
     for (fl_layer_kind kind = 0; kind < FL_LAYER_KINDS; kind++) {
         if (fl_study_includes(study, fl_model_layer(model, kind, 0))) {

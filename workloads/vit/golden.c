@@ -20,6 +20,7 @@ typedef struct {
     size_t not_finite;
     size_t alarmed;
     size_t transient;
+    bool skipped;
 } tally;
 
 static void list_image(const tally *seen, fl_picture picture, const fl_answer *answer,
@@ -49,6 +50,7 @@ static bool list_alarms(tally *seen, size_t place, fl_picture picture) {
         }
         const char *again = alarm->persistent ? "again: permanent or false" : "cleared: transient";
         any = true;
+        seen->skipped |= seen->images && study->correction >= FL_SKIP_LAYER && !alarm->replayed;
         seen->transient += alarm->replayed && !alarm->persistent;
         if (json_array_size(seen->alarm_rows) < MOST_LISTED_ALARMS) {
             json_array_append_new(seen->alarm_rows,
@@ -127,7 +129,8 @@ static void report_accuracy(const tally *seen) {
     const char *unit = fl_option_given(study->context->experiment, "crops") ? "crops" : "images";
     g_autofree char *line =
         study->labelled
-            ? g_strdup_printf("Fault-free top-1 accuracy: %zu of %zu %s (%.1f%%).", seen->correct,
+            ? g_strdup_printf("Fault-free top-1 accuracy%s: %zu of %zu %s (%.1f%%).",
+                              seen->skipped ? ", after skips on false alarms" : "", seen->correct,
                               count, unit, 100.0 * (double)seen->correct / (double)count)
             : g_strdup_printf("No labels, so accuracy is unknown: each of the %zu %s is judged "
                               "against the model's own fault-free answer.",

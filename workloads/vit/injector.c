@@ -39,10 +39,14 @@ static size_t struck_row(const fl_lane *lane) {
     return lane->count == lane->layer->rows ? lane->first + lane->row : lane->first;
 }
 
-/* The rows of the layer's output that the fault can change. */
-static span reached_rows(const fl_lane *lane) {
-    return lane->every_row || fl_is_attention(lane->layer) ? (span){lane->first, lane->count}
-                                                           : (span){struck_row(lane), 1};
+/* The rows of the layer's output that the fault can change. K and V reach those of one head. */
+static span reached_rows(const fl_injector *injector, const fl_lane *lane) {
+    const size_t tokens = injector->space->model->tokens;
+    if (injector->target != FL_IN_WEIGHT) {
+        return (span){struck_row(lane), 1};
+    }
+    return lane->every_row ? (span){lane->first, lane->count}
+                           : (span){lane->first + lane->row / tokens * tokens, tokens};
 }
 
 static const fl_striker *striker_for(fl_injector *injector, const fl_layer *layer) {
@@ -92,8 +96,12 @@ static void check_ranges(fl_injector *injector, fl_workspace *space, const fl_la
         if (injector->target == FL_IN_OUTPUT) {
             fl_range_include(&found, y.dtype, &injector->trials[i].after, 1);
         } else {
-            const span rows = reached_rows(&injector->lanes[i]);
-            fl_range_of_view(&found, space->device, fl_view_rows(y, rows.first, rows.count));
+            const span rows = reached_rows(injector, &injector->lanes[i]);
+            const size_t together = layer->kind == FL_PV ? 1 : rows.count;
+            for (size_t row = rows.first; row < rows.first + rows.count; row += together) {
+                const size_t place = fl_workspace_view_row(space, layer, FL_IN_OUTPUT, row);
+                fl_range_of_view(&found, space->device, fl_view_rows(y, place, together));
+            }
         }
         injector->out_of_range[i] = found.low < allowed.low || found.high > allowed.high;
     }
@@ -120,7 +128,24 @@ static void multiplied(fl_hooks *hooks, fl_workspace *space, const fl_layer *lay
     check_ranges(injector, space, layer);
 }
 
-/* Only an alarm on the rows that the fault reached counts: any other is luck. */
+/* Only an alarm on the rows that the fault reached counts: any other is luck. A checksum's flags
+ * follow the layer's rows, and a duplicate's those of its output. */
+static void read_detections(fl_injector *injector, fl_workspace *space, const fl_layer *layer,
+                            span trials) {
+    const size_t rows = fl_workspace_rows(space, layer);
+    g_autofree uint8_t *alarms = g_malloc(rows);
+    space->device->ops->download(space->device, alarms, space->rooms[layer->kind].alarms, rows);
+    for (size_t i = trials.first; i < trials.first + trials.count; i++) {
+        const span reached = reached_rows(injector, &injector->lanes[i]);
+        for (size_t row = reached.first; row < reached.first + reached.count; row++) {
+            const size_t place = layer->protection == FL_DUPLICATE
+                                     ? fl_workspace_view_row(space, layer, FL_IN_OUTPUT, row)
+                                     : row;
+            injector->trials[i].detected |= fl_any_alarm(&alarms[place], 1);
+        }
+    }
+}
+
 static void checked(fl_hooks *hooks, fl_workspace *space, const fl_layer *layer) {
     fl_injector *injector = (fl_injector *)hooks;
     const span trials = due(injector, layer, false);
@@ -128,15 +153,13 @@ static void checked(fl_hooks *hooks, fl_workspace *space, const fl_layer *layer)
         return;
     }
     injector->done = layer;
-    if (!injector->protect || layer->protection == FL_UNPROTECTED) {
-        return;
+    if (injector->protect && layer->protection != FL_UNPROTECTED) {
+        read_detections(injector, space, layer, trials);
     }
-    const size_t rows = fl_workspace_rows(space, layer);
-    g_autofree uint8_t *alarms = g_malloc(rows);
-    space->device->ops->download(space->device, alarms, space->rooms[layer->kind].alarms, rows);
-    for (size_t i = trials.first; i < trials.first + trials.count; i++) {
-        const span reached = reached_rows(&injector->lanes[i]);
-        injector->trials[i].detected = fl_any_alarm(alarms + reached.first, reached.count);
+    /* From now on the element is stuck. A second flip could meet the first, and undo it. */
+    for (size_t i = trials.first; injector->permanent && i < trials.first + trials.count; i++) {
+        injector->trials[i].fault.replaces = true;
+        injector->trials[i].fault.mask = injector->trials[i].after;
     }
 }
 

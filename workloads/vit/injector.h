@@ -12,7 +12,7 @@ typedef struct {
     fl_striker striker;
     fl_target target;
     bool in_range;  /* faults must stay within the profiled range */
-    bool permanent; /* they strike again on replay */
+    bool permanent; /* they strike again on replay, and their records are rewritten for that */
 
     fl_trial *trials; /* take `before`, `after` and `detected` */
     fl_lane *lanes;

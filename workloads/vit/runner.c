@@ -9,6 +9,7 @@ struct fl_runner {
     fl_arena *arena;
     fl_shortcut *shortcut; /* NULL if every trial is a whole run */
     bool in_range;
+    bool permanent;
     fl_injector injector; /* its arrays, like the next two, have the workspace's capacity */
     fl_findings *findings;
     float *logits;
@@ -39,13 +40,13 @@ fl_runner *fl_runner_new(const fl_study *study, fl_workspace *space, const fl_ca
         .shortcut =
             study->whole_runs ? NULL : fl_shortcut_new(space, cache, study->attention_layers),
         .in_range = fl_option_is(experiment, "range", "profiled"),
+        .permanent = fl_option_is(experiment, "fault-duration", "permanent"),
         .injector = {.study = study,
                      .space = space,
                      .striker = {.device = space->device,
                                  .staging = staging,
                                  .seed = fl_option_count(experiment, "seed")},
                      .target = target,
-                     .permanent = fl_option_is(experiment, "fault-duration", "permanent"),
                      .trials = g_new(fl_trial, capacity),
                      .lanes = g_new(fl_lane, capacity),
                      .out_of_range = g_new(bool, capacity)},
@@ -99,6 +100,13 @@ static bool run_whole(fl_runner *run, size_t i, GArray *alarms, fl_answer *answe
     alone.lanes += i;
     alone.out_of_range += i;
     alone.count = 1;
+    /* The fault is settled by now, and its record must not follow what corrections do to it. */
+    fl_trial copy = *alone.trials;
+    if (alarms) {
+        alone.trials = &copy;
+        alone.in_range = false;
+        alone.permanent = run->permanent;
+    }
     const uint32_t place = (uint32_t)alone.lanes->image;
     space->device->ops->copy_rows(
         space->device, (fl_rows){space->patches, NULL}, (fl_rows){run->cache->patches, &place}, 1,
@@ -108,6 +116,7 @@ static bool run_whole(fl_runner *run, size_t i, GArray *alarms, fl_answer *answe
     if (!fl_inject(&alone, NULL, plan, error)) {
         return false;
     }
+    run->injector.trials[i].detected = alone.trials->detected;
     fl_workspace_logits(space, 1, run->logits);
     *answer =
         fl_answer_of(run->logits, study->config->classes, (int)run->findings[i].golden->answer.top);
@@ -151,7 +160,7 @@ static bool protected_variant_follows(const fl_runner *run, size_t i) {
         return false;
     }
     if (run->injector.trials[i].detected) {
-        return !run->injector.permanent;
+        return !run->permanent;
     }
     const fl_layer_kind kind = found->layer->kind;
     const bool passed_over =

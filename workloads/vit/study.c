@@ -102,18 +102,28 @@ static bool hold_out_calibration(fl_study *study, bool *measured, fl_error *erro
     return true;
 }
 
+static bool check_apart(const fl_images *measured, const fl_images *calibration, fl_error *error) {
+    g_autoptr(GHashTable) hashes = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < fl_images_count(measured); i++) {
+        g_hash_table_add(hashes, GSIZE_TO_POINTER(fl_images_hash(measured, i)));
+    }
+    for (size_t i = 0; i < fl_images_count(calibration); i++) {
+        if (g_hash_table_contains(hashes, GSIZE_TO_POINTER(fl_images_hash(calibration, i)))) {
+            return fl_fail(error, FL_BAD_INPUT,
+                           "the calibration image %s is among those measured; use other images, or "
+                           "leave out --calibration-images to set a fifth aside",
+                           fl_images_name(calibration, i));
+        }
+    }
+    return true;
+}
+
 static bool open_calibration_folder(fl_study *study, const char *folder, fl_error *error) {
-    json_t *inputs = study->context->inputs;
     study->calibration.images =
         fl_images_open(folder, study->config, "calibration_images", study->context, error);
-    if (!study->calibration.images) {
+    if (!study->calibration.images ||
+        !check_apart(study->measured.images, study->calibration.images, error)) {
         return false;
-    }
-    if (json_equal(json_object_get(inputs, "images"),
-                   json_object_get(inputs, "calibration_images"))) {
-        return fl_fail(error, FL_BAD_INPUT,
-                       "--calibration-images holds the images that are measured; leave it out to "
-                       "set a fifth of them aside");
     }
     fill_album(&study->calibration, NULL, 0, FEWEST_CALIBRATION_PICTURES);
     return true;
@@ -189,7 +199,11 @@ bool fl_study_open(fl_study *study, fl_context *context, const char *name, fl_er
     if (study->config->synthetic) {
         fl_note(context, "The weights are random: this run is no evidence about a trained model.");
     }
-    return open_plan(study, error) && open_images(study, error);
+    if (!open_plan(study, error)) {
+        return false;
+    }
+    fl_note_idle_options(context, study->protection);
+    return open_images(study, error);
 }
 
 void fl_study_close(fl_study *study) {

@@ -168,7 +168,7 @@ static const fl_option options[] = {
      .highest = 1024,
      .commands = FL_WORKLOAD_COMMANDS,
      .keyed = true,
-     .help = "Images or trials in one pass (default: 256 on a GPU; on the CPU, one a core, from 4 "
+     .help = "Images in one pass (default: 256 on a GPU; on the CPU, one a core, from 4 "
              "to 16)"},
     {.name = "layers",
      .kind = FL_OPTION_CHOICE,

@@ -179,3 +179,36 @@ Test(protection, skips_that_leave_out_the_same_work_give_the_same_logits) {
     cr_expect_eq(after_skipping("skip-block", "blocks.2.proj"),
                  after_skipping("skip-to-head", "blocks.2.qkv"));
 }
+
+Test(protection, a_permanent_fault_in_keys_or_values_survives_every_replay) {
+    g_autoptr(test_session) run =
+        campaign("protect=checksum fault-duration=permanent layers=matmul "
+                 "fault-in=weight sites=*.qk,*.pv bits=30",
+                 160);
+    for (size_t i = 0; i < run->count; i++) {
+        cr_assert_eq(run->trials[i].protected_cause, run->trials[i].cause);
+        cr_assert_eq(run->trials[i].before ^ run->trials[i].after, 1U << 30);
+    }
+    cr_expect_gt(test_count_outcome(run, FL_PROTECTED, FL_SDC), 0);
+}
+
+Test(protection, false_alarms_on_other_rows_are_no_detections_and_change_no_fault) {
+    g_autoptr(test_session) plain = campaign("layers=matmul range=profiled bits=0", 400);
+    g_autoptr(test_session) noisy =
+        campaign("layers=matmul range=profiled bits=0 protect=checksum "
+                 "threshold=normal false-alarm-rate=0.99 correct=skip-layer",
+                 400);
+    size_t detected = 0;
+    for (size_t i = 0; i < plain->count; i++) {
+        cr_assert(plain->trials[i].fault.position == noisy->trials[i].fault.position &&
+                  plain->trials[i].before == noisy->trials[i].before);
+        detected += noisy->trials[i].detected;
+    }
+    cr_expect_leq(detected, 1 + plain->count / 25);
+}
+
+Test(trials, measured_images_cannot_calibrate) {
+    g_autoptr(test_session) run = test_open(&fl_vit_workload, FL_COMMAND_INJECT, trained,
+                                            "images=@/images calibration-images=@/images");
+    cr_expect(!run->workload && strstr(run->error.message, "among those measured"));
+}

@@ -96,6 +96,10 @@ const char *fl_images_name(const fl_images *images, size_t index) {
     return file_at(images, index)->name;
 }
 
+uint64_t fl_images_hash(const fl_images *images, size_t index) {
+    return file_at(images, index)->hash;
+}
+
 int fl_images_label(const fl_images *images, size_t index) {
     return file_at(images, index)->label;
 }

@@ -25,6 +25,9 @@ size_t fl_images_count(const fl_images *images);
 /* The path within the folder, as valid UTF-8. */
 const char *fl_images_name(const fl_images *images, size_t index);
 
+/* Of the file's contents. */
+uint64_t fl_images_hash(const fl_images *images, size_t index);
+
 /* A class index; FL_NO_LABEL for every image or for none. */
 int fl_images_label(const fl_images *images, size_t index);
 
