@@ -55,7 +55,7 @@ static bool store_campaign(fl_store *store, const char *trials, const json_t *pr
     fl_site sites[SITES];
     for (int i = 0; i < SITES; i++) {
         g_snprintf(names[i], sizeof names[i], "layer.%d", i);
-        sites[i] = (fl_site){names[i], 453888, 1 + i % 4, FL_FP32};
+        sites[i] = (fl_site){names[i], 453888, 1 + i % 4, FL_FP32, 0};
     }
     g_autoptr(fl_experiment) experiment =
         fl_experiment_new(FL_COMMAND_INJECT, "made-up", NULL, NULL);

@@ -45,6 +45,7 @@ static fl_experiment *make_again(const fl_host *host, const fl_run *run, json_t 
         json_object_set_new(given, "device", json_string("cpu"));
     }
     json_object_update(given, overrides);
+    experiment->command |= FL_COMMAND_REPLAY; /* while the overrides are set */
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(given, name, value) {
@@ -52,6 +53,7 @@ static fl_experiment *make_again(const fl_host *host, const fl_run *run, json_t 
             return NULL;
         }
     }
+    experiment->command = run->command;
     return g_steal_pointer(&experiment);
 }
 

@@ -71,15 +71,19 @@ static uint64_t bit_run(uint64_t first, uint64_t last) {
     return (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
 }
 
-static bool parse_bit_group(const char *text, fl_dtype dtype, uint64_t *mask) {
-    const uint64_t sign = 8 * fl_dtype_size(dtype) - 1;
-    const uint64_t mantissa = fl_dtype_mantissa_bits(dtype);
+static uint64_t top_bit(const fl_site *site) {
+    return (site->width > 0 ? site->width : 8 * fl_dtype_size(site->dtype)) - 1;
+}
+
+static bool parse_bit_group(const char *text, const fl_site *site, uint64_t *mask) {
+    const uint64_t sign = top_bit(site);
+    const uint64_t mantissa = MIN(sign, fl_dtype_mantissa_bits(site->dtype));
     if (strcmp(text, "sign") == 0) {
         *mask = bit_run(sign, sign);
     } else if (strcmp(text, "exponent") == 0) {
-        *mask = bit_run(mantissa, sign - 1);
+        *mask = (UINT64_C(1) << sign) - (UINT64_C(1) << mantissa);
     } else if (strcmp(text, "mantissa") == 0) {
-        *mask = bit_run(0, mantissa - 1);
+        *mask = (UINT64_C(1) << mantissa) - 1;
     } else {
         g_auto(GStrv) ends = g_strsplit(text, "-", 2);
         uint64_t first = 0;
@@ -94,12 +98,12 @@ static bool parse_bit_group(const char *text, fl_dtype dtype, uint64_t *mask) {
     return true;
 }
 
-static bool parse_bits(const char *text, fl_dtype dtype, uint64_t *mask, fl_error *error) {
+static bool parse_bits(const char *text, const fl_site *site, uint64_t *mask, fl_error *error) {
     g_auto(GStrv) groups = g_strsplit(text, ",", -1);
     *mask = 0;
     for (char **group = groups; *group; group++) {
         uint64_t part = 0;
-        if (!parse_bit_group(g_strstrip(*group), dtype, &part)) {
+        if (!parse_bit_group(g_strstrip(*group), site, &part)) {
             return fl_fail(error, FL_BAD_INPUT,
                            "expected bits or runs from 0 to 63, sign, exponent or mantissa, with "
                            "commas between them");
@@ -111,7 +115,7 @@ static bool parse_bits(const char *text, fl_dtype dtype, uint64_t *mask, fl_erro
 
 bool fl_check_bits(const char *text, fl_error *error) {
     uint64_t unused = 0;
-    return parse_bits(text, FL_FP64, &unused, error);
+    return parse_bits(text, &(fl_site){.dtype = FL_FP64}, &unused, error);
 }
 
 static uint64_t count_bits(uint64_t mask) {
@@ -138,12 +142,12 @@ static bool type_holds(fl_dtype dtype, double value) {
 /* Adds the bits that the option names for this site, held or not, to `named`. */
 static bool allow_bits(fl_sampler *sampler, const char *bits, const fl_site *site, uint64_t *mask,
                        uint64_t *named, fl_error *error) {
-    const uint64_t all = bit_run(0, 8 * fl_dtype_size(site->dtype) - 1);
+    const uint64_t all = bit_run(0, top_bit(site));
     *mask = all;
     if (bits && sampler->model.kind == GIVEN_VALUE) {
         return fl_fail(error, FL_BAD_INPUT, "--bits cannot be used with --fault-model value:X");
     }
-    if (bits && !parse_bits(bits, site->dtype, mask, error)) {
+    if (bits && !parse_bits(bits, site, mask, error)) {
         return false;
     }
     *named |= *mask;

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t population; /* the elements that a fault can hit; at least 1 */
     double weight;       /* how likely a fault is to fall here, in any unit; above 0 */
     fl_dtype dtype;      /* of the elements */
+    uint8_t width;       /* their bits, if an integer has fewer than its dtype; or 0 */
 } fl_site;
 
 typedef struct {

@@ -24,6 +24,7 @@ typedef struct fl_context {
      * Members appear at the top level of --json. Some have a meaning to every command:
      *   "notes"      sentences that qualify the results, printed above them
      *   "criterion"  how an outcome is judged, in a few words
+     *   "labels"     an integer column's name to an array of the texts that its values stand for
      *   "protected"  true if there is a protected variant even under `--protect none` */
     json_t *facts;
 

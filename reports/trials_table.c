@@ -41,7 +41,9 @@ static bool relay_trial(const relay *reader, const fl_trial *trial, fl_error *er
         fl_text_entry(fl_cause_name(trial->protected_cause)),
     };
     for (size_t i = 0; i < run->column_count; i++) {
-        row[G_N_ELEMENTS(fixed_columns) + i] = cell_entry(run->columns[i].type, trial->cells[i]);
+        const char *label = fl_run_label(run, run->columns[i].name, trial->cells[i].integer);
+        row[G_N_ELEMENTS(fixed_columns) + i] =
+            label ? fl_text_entry(label) : cell_entry(run->columns[i].type, trial->cells[i]);
     }
     return reader->visit(reader->context, row, error);
 }

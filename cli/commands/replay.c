@@ -70,8 +70,10 @@ static json_t *record_as_json(const fl_run *run, const fl_trial *trial) {
                               "protected_cause", fl_cause_name(trial->protected_cause)));
     }
     for (size_t i = 0; i < run->column_count; i++) {
+        const char *label = fl_run_label(run, run->columns[i].name, trial->cells[i].integer);
         json_object_set_new(record, run->columns[i].name,
-                            cell_as_json(run->columns[i].type, trial->cells[i]));
+                            label ? json_string(label)
+                                  : cell_as_json(run->columns[i].type, trial->cells[i]));
     }
     return record;
 }

@@ -9,8 +9,8 @@ json_t *fl_golden_to_json(const fl_golden *golden) {
     json_t *sites = json_array();
     for (size_t i = 0; i < golden->site_count; i++) {
         const fl_site *site = &golden->sites[i];
-        json_t *row = json_pack("[oIfi]", valid_string(site->name), (json_int_t)site->population,
-                                site->weight, site->dtype);
+        json_t *row = json_pack("[oIfii]", valid_string(site->name), (json_int_t)site->population,
+                                site->weight, site->dtype, site->width);
         g_assert(row);
         json_array_append_new(sites, row);
     }
@@ -39,7 +39,9 @@ fl_golden fl_golden_from_json(const json_t *json) {
     json_array_foreach(site_rows, i, row) {
         json_int_t population = 0;
         int dtype = 0;
-        json_unpack(row, "[sIFi]", &sites[i].name, &population, &sites[i].weight, &dtype);
+        int width = 0;
+        json_unpack(row, "[sIFii]", &sites[i].name, &population, &sites[i].weight, &dtype, &width);
+        sites[i].width = (uint8_t)width;
         sites[i].population = (uint64_t)population;
         sites[i].dtype = (fl_dtype)dtype;
     }

@@ -148,6 +148,11 @@ const char *fl_run_option(const fl_run *run, const char *name) {
     return json_string_value(json_object_get(run->options, name));
 }
 
+const char *fl_run_label(const fl_run *run, const char *column, int64_t value) {
+    const json_t *labels = json_object_get(json_object_get(run->facts, "labels"), column);
+    return json_string_value(json_array_get(labels, (size_t)value));
+}
+
 bool fl_run_is_protected(const fl_run *run) {
     const char *protection = fl_run_option(run, "protect");
     return (protection && strcmp(protection, "none") != 0) ||

@@ -98,6 +98,9 @@ const char *fl_run_device(const fl_run *run);
 /* An option's value if it is text, or else NULL. */
 const char *fl_run_option(const fl_run *run, const char *name);
 
+/* The text that an integer in this column stands for, by the "labels" fact; or NULL. */
+const char *fl_run_label(const fl_run *run, const char *column, int64_t value);
+
 /* Whether there is a protected variant: by --protect, or by the "protected" fact. */
 bool fl_run_is_protected(const fl_run *run);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const fl_site sites[] = {{"left", 100, 1, FL_INT8}, {"right", 28, 1, FL_INT8}};
+static const fl_site sites[] = {{"left", 100, 1, FL_INT8, 0}, {"right", 28, 1, FL_INT8, 0}};
 static const fl_column columns[] = {{"square", FL_COLUMN_INTEGER}};
 static const fl_case cases[] = {{"toy", 1e6, 1e3, 1e4, 10}};
 

@@ -3,8 +3,9 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-static const fl_site sites[] = {
-    {"block.0.qkv", 7, 6, FL_FP32}, {"block.0.fc1", 5, 3, FL_FP16}, {"head", 3, 1, FL_FP32}};
+static const fl_site sites[] = {{"block.0.qkv", 7, 6, FL_FP32, 0},
+                                {"block.0.fc1", 5, 3, FL_FP16, 0},
+                                {"head", 3, 1, FL_FP32, 0}};
 
 /* `options` holds names and values in turn, then NULL. */
 static fl_sampler *sampler_with(const char *const *options, fl_error *error) {

@@ -105,11 +105,11 @@ enum {
 
 static fl_run *make_vit_run(void) {
     static const double block[] = {3, 1, 4, 4};
-    fl_site sites[LAYERS] = {{"embed", 1, 0.0066, FL_FP32}};
+    fl_site sites[LAYERS] = {{"embed", 1, 0.0066, FL_FP32, 0}};
     for (int i = 1; i < LAYERS - 1; i++) {
-        sites[i] = (fl_site){"layer", 1, (1 - 0.00664) * block[(i - 1) % 4] / 144, FL_FP32};
+        sites[i] = (fl_site){"layer", 1, (1 - 0.00664) * block[(i - 1) % 4] / 144, FL_FP32, 0};
     }
-    sites[LAYERS - 1] = (fl_site){"head", 1, 0.00004, FL_FP32};
+    sites[LAYERS - 1] = (fl_site){"head", 1, 0.00004, FL_FP32, 0};
     return make_run(FL_COMMAND_INJECT, "protect=checksum", (fl_shard){0, 1}, sites, LAYERS);
 }
 

@@ -85,7 +85,7 @@ Test(report, an_unfinished_run_says_so) {
 Test(report, of_many_sites_the_terminal_shows_the_worst_and_csv_all) {
     fl_site sites[500];
     for (size_t i = 0; i < G_N_ELEMENTS(sites); i++) {
-        sites[i] = (fl_site){i == 1 ? "worst" : "line", 1, i == 1 ? 2 : 1, FL_FP32};
+        sites[i] = (fl_site){i == 1 ? "worst" : "line", 1, i == 1 ? 2 : 1, FL_FP32, 0};
     }
     g_autoptr(fl_run) run = make_run(FL_COMMAND_INJECT, "trials=10", (fl_shard){0, 1}, sites, 500);
     store_trials(run, 10);

@@ -190,7 +190,7 @@ static void list_sites(fl_trials *run) {
             run->site_layers[run->site_count] = layer;
             run->sites[run->site_count++] =
                 (fl_site){layer->name, study->golden->len * elements_an_image(layer, run->target),
-                          fl_layer_multiply_adds(layer), fl_target_type(layer, run->target)};
+                          fl_layer_multiply_adds(layer), fl_target_type(layer, run->target), 0};
         }
     }
 }

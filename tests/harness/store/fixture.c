@@ -63,7 +63,7 @@ fl_run *make_run(fl_command command, const char *options, fl_shard shard, const 
 }
 
 fl_run *make_campaign(const char *options) {
-    static const fl_site sites[] = {{"first", 100, 1, FL_FP32}, {"second", 300, 3, FL_FP16}};
+    static const fl_site sites[] = {{"first", 100, 1, FL_FP32, 0}, {"second", 300, 3, FL_FP16, 0}};
     return make_run(FL_COMMAND_INJECT, options, (fl_shard){0, 1}, sites, G_N_ELEMENTS(sites));
 }
 

@@ -26,7 +26,7 @@ Test(store, trials_that_arrive_out_of_order_are_stored_once_and_in_order) {
 }
 
 Test(store, a_shard_holds_its_own_trials_and_finds_each_by_number) {
-    const fl_site sites[] = {{"a", 100, 1, FL_FP32}, {"b", 100, 1, FL_FP32}};
+    const fl_site sites[] = {{"a", 100, 1, FL_FP32, 0}, {"b", 100, 1, FL_FP32, 0}};
     fl_error error;
     fl_trial trial;
     for (uint64_t end = 50; end <= 100; end += 50) {
@@ -73,7 +73,7 @@ Test(store, large_facts_and_many_sites_come_back) {
     g_autofree fl_site *sites = g_new(fl_site, SITES);
     json_t *logits = json_array();
     for (size_t i = 0; i < SITES; i++) {
-        sites[i] = (fl_site){i + 1 < SITES ? "line" : "Größe", i + 1, 1, FL_BF16};
+        sites[i] = (fl_site){i + 1 < SITES ? "line" : "Größe", i + 1, 1, FL_BF16, 0};
         json_array_append_new(logits, json_real((double)i / 3));
     }
     json_auto_t *facts = json_pack("{s:o}", "logits", logits);
