@@ -1,0 +1,54 @@
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  message(STATUS "Left out: faultline-cc, faultline-c++ and their runtime, which need x86-64")
+  return()
+endif()
+
+add_subdirectory(runtime)
+
+find_program(FAULTLINE_LLVM_CONFIG llvm-config-19 DOC "llvm-config of LLVM 19, for faultline-cc")
+if(FAULTLINE_LLVM_CONFIG)
+  execute_process(COMMAND ${FAULTLINE_LLVM_CONFIG} --bindir --includedir --libdir
+    OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE "\n" ";" llvm "${llvm}")
+  list(POP_FRONT llvm llvm_programs llvm_headers llvm_libraries)
+  find_library(FAULTLINE_LLVM_LIBRARY NAMES LLVM-19 LLVM PATHS ${llvm_libraries} NO_DEFAULT_PATH)
+endif()
+if(NOT FAULTLINE_LLVM_LIBRARY OR NOT EXISTS ${llvm_programs}/clang
+   OR NOT EXISTS ${llvm_headers}/llvm-c/Core.h)
+  message(STATUS "Left out: faultline-cc and faultline-c++, which need clang-19 and llvm-19-dev")
+  return()
+endif()
+
+add_library(fl_compiler STATIC
+  instrument/duplicate.c
+  instrument/instrument.c
+  instrument/ir.c
+  instrument/operands.c
+  instrument/prepare.c
+  instrument/segments.c
+  instrument/source.c
+  instrument/tables.c
+  jobs.c)
+target_include_directories(fl_compiler SYSTEM PRIVATE ${llvm_headers})
+target_link_libraries(fl_compiler PUBLIC fl_base ${FAULTLINE_LLVM_LIBRARY} stdc++)
+
+# Debian lets only one LLVM's OpenMP be installed, and Clang 19 can use an older one's.
+set(definitions FL_CLANG="${llvm_programs}/clang")
+file(GLOB own_openmp ${llvm_libraries}/clang/*/include/omp.h)
+file(GLOB other_openmp /usr/lib/llvm-*/lib/clang/*/include/omp.h)
+if(other_openmp AND NOT own_openmp)
+  list(GET other_openmp -1 header)
+  cmake_path(GET header PARENT_PATH headers)
+  cmake_path(SET libraries NORMALIZE ${headers}/../../..)
+  list(APPEND definitions FL_OPENMP_HEADERS="${headers}" FL_OPENMP_LIBRARIES="${libraries}")
+endif()
+
+function(faultline_compiler name mode)
+  add_executable(${name} main.c)
+  target_link_libraries(${name} PRIVATE fl_compiler)
+  target_compile_definitions(${name} PRIVATE ${definitions} FL_DRIVER_MODE="--driver-mode=${mode}")
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name})
+endfunction()
+faultline_compiler(faultline-cc gcc)
+faultline_compiler(faultline-c++ g++)
