@@ -8,6 +8,7 @@ add_library(fl_reports STATIC
   model/selection.c
   model/tables.c
   model/tally.c
+  program/attribution.c
   rate_tables.c
   render.c
   render_csv.c

@@ -1,6 +1,7 @@
 #include "reports/report.h"
 
 #include "reports/model/tables.h"
+#include "reports/program/attribution.h"
 #include "reports/render.h"
 #include "reports/tables.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     enum {
         PLAIN,
         NEEDS_SUMMARY,
-        NEEDS_MODEL
+        NEEDS_MODEL,
+        NEEDS_PROGRAM
     } needs;
 } table_kind;
 
@@ -36,12 +38,22 @@ static const table_kind kinds[] = {
     {"layers", fl_layers_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
     {"tokens", fl_tokens_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
     {"curves", fl_curves_table, FL_COMMAND_INJECT, 0, NEEDS_MODEL},
+    {"functions", fl_functions_table, FL_COMMAND_INJECT, FL_COMMAND_INJECT, NEEDS_PROGRAM},
+    {"lines", fl_lines_table, FL_COMMAND_INJECT, 0, NEEDS_PROGRAM},
+    {"classes", fl_classes_table, FL_COMMAND_INJECT, 0, NEEDS_PROGRAM},
+    {"types", fl_types_table, FL_COMMAND_INJECT, 0, NEEDS_PROGRAM},
+    {"bits", fl_operand_bits_table, FL_COMMAND_INJECT, 0, NEEDS_PROGRAM},
     {"trials", fl_trials_table, FL_COMMAND_INJECT, 0, PLAIN},
     {"timings", fl_timings_table, FL_COMMAND_BENCH, FL_COMMAND_BENCH, PLAIN},
 };
 
 static bool has_table(const fl_run *run, const table_kind *kind) {
-    return kind->commands & run->command &&
+    const bool is_program = fl_is_program_campaign(run);
+    /* A program's sites are its operand types, and a bit means little without its type. */
+    if (is_program && (kind->build == fl_sites_table || kind->build == fl_bits_table)) {
+        return false;
+    }
+    return kind->commands & run->command && (kind->needs != NEEDS_PROGRAM || is_program) &&
            (kind->needs != NEEDS_MODEL || fl_is_model_campaign(run));
 }
 
@@ -74,6 +86,7 @@ static bool add_tables(GPtrArray *tables, fl_subject subject, const char *name, 
     const size_t first = tables->len;
     g_autoptr(fl_summary) summary = NULL;
     g_autoptr(fl_model_tally) model = NULL;
+    g_autoptr(fl_attribution) attribution = NULL;
     for (const table_kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
         if (!is_wanted(kind, subject.run, name)) {
             continue;
@@ -92,6 +105,13 @@ static bool add_tables(GPtrArray *tables, fl_subject subject, const char *name, 
                 return false;
             }
             subject.model = model;
+        }
+        if (kind->needs == NEEDS_PROGRAM && !attribution) {
+            attribution = fl_attribution_read(subject.results, subject.run, error);
+            if (!attribution) {
+                return false;
+            }
+            subject.attribution = attribution;
         }
         g_ptr_array_add(tables, kind->build(&subject));
     }

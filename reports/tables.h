@@ -11,8 +11,9 @@ typedef struct {
     fl_results *results;
     const fl_run *run; /* loaded */
     double confidence;
-    const fl_summary *summary;   /* of its trials, for the builders that need one */
-    const fl_model_tally *model; /* likewise */
+    const fl_summary *summary;                /* of its trials, for the builders that need one */
+    const fl_model_tally *model;              /* likewise */
+    const struct fl_attribution *attribution; /* likewise, of a program's campaign */
 } fl_subject;
 
 /* `requested`, or if that is 0, the confidence that the run was made with. */

@@ -1,0 +1,274 @@
+#include "workloads/program/program.h"
+
+#include "base/clock.h"
+#include "harness/store/description.h"
+#include "workloads/program/state.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    fl_program program;
+    char **baseline; /* the command line of the plain variant, or NULL */
+    fl_case timed;
+} workload;
+
+static bool matches(const char *name) {
+    return strcmp(name, "--") == 0;
+}
+
+/* A new command line whose first word is `name`, found as a shell would find it. */
+static char **find_command(const char *name, char *const *arguments, fl_error *error) {
+    char *path = strchr(name, '/') ? g_strdup(name) : g_find_program_in_path(name);
+    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR) || access(path, X_OK) != 0) {
+        const bool is_here = !path && g_file_test(name, G_FILE_TEST_IS_EXECUTABLE);
+        fl_error_set(error, FL_BAD_INPUT, "there is no program %s%s", name,
+                     is_here ? " on the PATH; put ./ before its name" : " that can be run");
+        g_free(path);
+        return NULL;
+    }
+    char **command = g_strdupv((char **)arguments);
+    g_free(command[0]);
+    command[0] = path;
+    return command;
+}
+
+static void hash_input(fl_context *context, const char *path) {
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *name = g_utf8_make_valid(fl_short_path(absolute), -1);
+    if (json_object_get(context->inputs, name) || !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        return;
+    }
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    if (file) {
+        char hash[FL_KEY_SIZE];
+        fl_hash_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), hash);
+        json_object_set_new(context->inputs, name, json_string(hash));
+    }
+}
+
+static void record_sites(fl_program *program) {
+    fl_context *context = program->context;
+    uint64_t operands = 0;
+    bool is_steady = true;
+    for (guint i = 0; i < program->populations->len; i++) {
+        const fl_population *population = &g_array_index(program->populations, fl_population, i);
+        operands += population->total;
+        is_steady &= population->is_steady;
+    }
+    json_object_set_new(context->facts, "operands", json_integer((json_int_t)operands));
+    json_object_set(context->facts, "labels", program->catalog.labels);
+    json_object_set_new(context->facts, "exact_replay",
+                        json_boolean(is_steady && !program->is_threaded));
+    /* The environment is not hashed, but what it changes in the program's work is. */
+    const guint threads = g_array_index(program->populations, fl_population, 0).threads->len;
+    json_object_set_new(context->inputs, "the program's work",
+                        program->is_threaded || !is_steady
+                            ? json_sprintf("%u threads", threads)
+                            : json_sprintf("%" G_GUINT64_FORMAT " operands", operands));
+    if (!is_steady) {
+        fl_note(context,
+                "Replay cannot be exact: the instructions that %s executes vary between "
+                "runs, so a replayed fault may hit another operand.",
+                program->is_threaded ? "each thread" : "the program");
+    } else if (program->is_threaded) {
+        fl_note(context,
+                "Replay may not be exact: a fault hits the same operand of the same thread, "
+                "but addresses and the interleaving of threads vary.");
+    }
+}
+
+static void record_facts(fl_program *program) {
+    fl_context *context = program->context;
+    g_autofree char *criterion = fl_judge_criterion(&program->judge);
+    json_t *files = json_array();
+    for (guint i = 0; i < program->judge.golden.files->len; i++) {
+        json_array_append_new(
+            files, fl_json_text(fl_short_path(fl_outputs_at(&program->judge.golden, i)->name)));
+    }
+    json_object_update_new(
+        context->facts, json_pack("{sosIsOso}", "criterion", fl_json_text(criterion),
+                                  "instructions", (json_int_t)program->instructions, "optimisation",
+                                  program->catalog.optimisation, "outputs", files));
+    if (program->catalog.is_duplicated) {
+        json_object_set_new(context->facts, "protected", json_true());
+    }
+    for (guint i = 0; i < program->catalog.inputs->len; i++) {
+        hash_input(context, program->catalog.inputs->pdata[i]);
+    }
+}
+
+static bool prepare_trials(fl_program *program, fl_error *error) {
+    const fl_experiment *experiment = program->context->experiment;
+    const bool injects = experiment->command == FL_COMMAND_INJECT;
+    if (!fl_run_golden(program, injects, error)) {
+        return false;
+    }
+    if (fl_option_is(experiment, "protect", "duplicate") && !program->catalog.is_duplicated) {
+        return fl_fail(
+            error, FL_BAD_INPUT,
+            "%s has no protected code; build it with CC=\"faultline-cc --duplicate\", or "
+            "--duplicate=FUNCTION,... for part of it",
+            program->command[0]);
+    }
+    record_facts(program);
+    if (injects) {
+        record_sites(program);
+    }
+    return true;
+}
+
+static bool prepare_timing(workload *self, fl_error *error) {
+    fl_context *context = self->program.context;
+    const char *baseline = fl_option_text(context->experiment, "baseline");
+    if (!baseline) {
+        return fl_option_is(context->experiment, "protect", "none") ||
+               fl_fail(error, FL_BAD_INPUT,
+                       "protection is built into a program, so name a build without it: "
+                       "faultline bench --baseline ./plain -- ./protected");
+    }
+    g_autofree char *path = g_canonicalize_filename(baseline, NULL);
+    self->baseline = find_command(path, self->program.command, error);
+    hash_input(context, path);
+    json_object_set_new(context->facts, "protected", json_true());
+    return self->baseline != NULL;
+}
+
+static void clear_population(void *element) {
+    fl_population *population = element;
+    close(population->weights);
+    g_clear_pointer(&population->threads, g_array_unref);
+}
+
+static void close_program(void *opened) {
+    workload *self = opened;
+    fl_program *program = &self->program;
+    g_array_unref(program->populations);
+    g_array_unref(program->sites);
+    fl_catalog_clear(&program->catalog);
+    fl_judge_close(&program->judge);
+    if (program->cell.sandbox) {
+        fl_cell_close(&program->cell);
+    }
+    fl_sandbox_close(&program->sandbox);
+    g_strfreev(program->command);
+    g_strfreev(self->baseline);
+    g_free(self);
+}
+
+/* The fault-free runs come this early because only they show which files the program reads. */
+static void *open_program(fl_context *context, fl_error *error) {
+    const fl_experiment *experiment = context->experiment;
+    if (!experiment->arguments || !experiment->arguments[0]) {
+        fl_error_set(error, FL_BAD_INPUT, "a program's command line must follow --");
+        return NULL;
+    }
+    char **command = find_command(experiment->arguments[0], experiment->arguments, error);
+    if (!command) {
+        return NULL;
+    }
+    workload *self = g_new0(workload, 1);
+    fl_program *program = &self->program;
+    program->context = context;
+    program->command = command;
+    program->populations = g_array_new(false, false, sizeof(fl_population));
+    g_array_set_clear_func(program->populations, clear_population);
+    program->sites = g_array_new(false, false, sizeof(fl_site));
+    fl_judge_open(&program->judge, experiment);
+    if (!fl_sandbox_open(&program->sandbox, experiment, error) ||
+        !fl_cell_open(&program->cell, &program->sandbox, error) ||
+        !(experiment->command == FL_COMMAND_BENCH ? prepare_timing(self, error)
+                                                  : prepare_trials(program, error))) {
+        close_program(self);
+        return NULL;
+    }
+    hash_input(context, command[0]);
+    hash_input(context, program->sandbox.input);
+    return self;
+}
+
+static bool verify(void *opened, bool *passed, G_GNUC_UNUSED fl_error *error) {
+    const fl_program *program = opened;
+    *passed = !program->objection;
+    if (program->objection) {
+        fl_note(program->context, "Verification failed: %s.", program->objection);
+    }
+    return true;
+}
+
+static bool golden(void *opened, fl_golden *found, fl_error *error) {
+    const fl_program *program = opened;
+    *found = (fl_golden){(const fl_site *)(void *)program->sites->data, program->sites->len,
+                         fl_program_columns, FL_CELL_COUNT};
+    return !program->objection ||
+           fl_fail(error, FL_VERDICT_FAILED, "%s fails its verification with no fault: %s",
+                   program->command[0], program->objection);
+}
+
+static bool run_trials(void *opened, const fl_batch *batch, fl_error *error) {
+    return fl_run_program_trials(opened, batch, error);
+}
+
+static bool run_once(const workload *self, fl_variant variant, fl_outputs *outputs,
+                     fl_error *error) {
+    const fl_program *program = &self->program;
+    char **command = variant == FL_PLAIN && self->baseline ? self->baseline : program->command;
+    fl_child child;
+    if (!fl_child_run(&child, &program->cell, &(fl_launch){.arguments = command}, error)) {
+        return false;
+    }
+    if (WIFSIGNALED(child.wait_status)) {
+        g_autofree char *end = fl_describe_end(child.wait_status);
+        return fl_fail(error, FL_BAD_INPUT, "%s crashes with no fault: it %s", command[0], end);
+    }
+    return !outputs || fl_outputs_read(outputs, program->cell.files, child.wait_status, error);
+}
+
+static bool cases(void *opened, const fl_case **found, size_t *count, fl_error *error) {
+    workload *self = opened;
+    g_auto(fl_outputs) plain = {0};
+    g_auto(fl_outputs) protected = {0};
+    if (self->baseline && (!run_once(self, FL_PLAIN, &plain, error) ||
+                           !run_once(self, FL_PROTECTED, &protected, error))) {
+        return false;
+    }
+    if (self->baseline && !fl_outputs_equal(&plain, &protected)) {
+        fl_note(self->program.context, "The program's output is not its baseline's.");
+    }
+    self->timed.name = self->program.context->experiment->arguments[0];
+    *found = &self->timed;
+    *count = 1;
+    return true;
+}
+
+static bool time_runs(void *opened, G_GNUC_UNUSED size_t index, fl_variant variant, uint64_t runs,
+                      double *seconds, fl_error *error) {
+    const double start = fl_seconds();
+    bool well = true;
+    for (uint64_t i = 0; well && i < runs; i++) {
+        well = run_once(opened, variant, NULL, error);
+    }
+    *seconds = fl_seconds() - start;
+    return well;
+}
+
+static const fl_example examples[] = {
+    {"-- ./a.out ARGS", "A program built with faultline-cc or faultline-c++"},
+    {0},
+};
+
+const fl_workload fl_program_workload = {
+    .family = "program",
+    .examples = examples,
+    .options = fl_program_options,
+    .cpu_only = true,
+    .matches = matches,
+    .open = open_program,
+    .verify = verify,
+    .golden = golden,
+    .run_trials = run_trials,
+    .cases = cases,
+    .time = time_runs,
+    .close = close_program,
+};

@@ -1,0 +1,175 @@
+#include "workloads/program/sandbox.h"
+
+#include "workloads/program/confine.h"
+#include "workloads/program/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define RUNTIME "libfaultline-runtime.so"
+
+enum {
+    ENVIRONMENT_STEP = 32768
+};
+
+static char *find_runtime(fl_error *error) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : "/");
+    g_autofree char *path = g_canonicalize_filename("../lib/" RUNTIME, folder);
+    if (access(path, R_OK) != 0) {
+        fl_error_set(error, FL_CANNOT_RUN, "the runtime %s is missing; it is built on x86-64",
+                     path);
+        return NULL;
+    }
+    if (strpbrk(path, " :")) {
+        fl_error_set(error, FL_CANNOT_RUN,
+                     "%s cannot be preloaded, as its path has a space or a colon; move Faultline",
+                     path);
+        return NULL;
+    }
+    return g_steal_pointer(&path);
+}
+
+static char **prepend(char **environment, const char *name, const char *value) {
+    g_autofree char *list = g_strjoin(":", value, g_environ_getenv(environment, name), NULL);
+    return g_environ_setenv(environment, name, list, true);
+}
+
+/* The environment lies at the top of the stack. Padding it to a round size gives the stack the same
+ * addresses from any shell, so that a corrupted pointer replays alike. */
+static char **pad(char **environment) {
+    if (g_strv_length(environment) % 2 == 1) {
+        environment = g_environ_setenv(environment, "FAULTLINE_EVEN", "", true);
+    }
+    size_t size = sizeof "FAULTLINE_PADDING=" + sizeof(char *);
+    for (char **each = environment; *each; each++) {
+        size += strlen(*each) + 1 + sizeof(char *);
+    }
+    g_autofree char *padding = g_strnfill(ENVIRONMENT_STEP - size % ENVIRONMENT_STEP, '-');
+    return g_environ_setenv(environment, "FAULTLINE_PADDING", padding, true);
+}
+
+static char **make_environment(const char *runtime) {
+    char **environment = g_environ_unsetenv(g_get_environ(), "FAULTLINE_PADDING");
+    environment = g_environ_unsetenv(environment, "FAULTLINE_EVEN");
+    environment = prepend(environment, "LD_PRELOAD", runtime);
+    /* With rseq, the kernel writes the current core's number into the program's memory. */
+    environment = prepend(environment, "GLIBC_TUNABLES", "glibc.pthread.rseq=0");
+    /* Trials share cores, where a spinning thread would starve the one that it waits for. */
+    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", false);
+    return pad(environment);
+}
+
+/* A process outside our session, which waits for the lifeline to close and removes the folder. */
+static bool start_janitor(fl_sandbox *sandbox) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, sandbox->lifeline[0], STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    char *arguments[] = {"sh", "-c", "read _; rm -rf -- \"$0\" || rm -rf -- \"$0\"", sandbox->path,
+                         NULL};
+    char *environment[] = {"PATH=/usr/bin:/bin", NULL};
+    errno =
+        posix_spawn(&sandbox->janitor, "/bin/sh", &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return errno == 0;
+}
+
+/* Files in memory are much quicker to make and remove, but a container may allow few. */
+static const char *choose_place(void) {
+    struct statvfs space;
+    return !g_getenv("TMPDIR") && access("/dev/shm", W_OK) == 0 &&
+                   statvfs("/dev/shm", &space) == 0 &&
+                   space.f_bavail * space.f_frsize >= UINT64_C(4) << 30
+               ? "/dev/shm"
+               : g_get_tmp_dir();
+}
+
+static bool check_input(const char *path, fl_error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+        return fl_fail(error, FL_BAD_INPUT, "--stdin %s: %s", path, g_strerror(errno));
+    }
+    return S_ISREG(status.st_mode) || strcmp(path, "/dev/null") == 0 ||
+           fl_fail(error, FL_BAD_INPUT, "--stdin %s: every run reads it anew, so it must be a file",
+                   path);
+}
+
+bool fl_sandbox_open(fl_sandbox *sandbox, const fl_experiment *experiment, fl_error *error) {
+    *sandbox = (fl_sandbox){
+        .input = fl_option_text(experiment, "stdin") ?: "/dev/null",
+        .timeout = fl_option_real(experiment, "timeout"),
+        .folder = -1,
+        .lifeline = {-1, -1},
+    };
+    g_autofree char *runtime = find_runtime(error);
+    if (!runtime || !check_input(sandbox->input, error)) {
+        return false;
+    }
+    sandbox->environment = make_environment(runtime);
+    if (!fl_option_flag(experiment, "unconfined")) {
+        sandbox->filter = fl_confine_filter(error);
+        if (!sandbox->filter) {
+            return false;
+        }
+    }
+    g_autofree char *path = g_build_filename(choose_place(), "faultline-XXXXXX", NULL);
+    if (!g_mkdtemp(path)) {
+        return fl_fail(error, FL_CANNOT_RUN, "cannot make %s: %s; TMPDIR chooses another place",
+                       path, g_strerror(errno));
+    }
+    sandbox->path = realpath(path, NULL);
+    sandbox->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (!sandbox->path || sandbox->folder < 0 || pipe2(sandbox->lifeline, O_CLOEXEC) != 0 ||
+        !start_janitor(sandbox)) {
+        fl_error_set(error, FL_CANNOT_RUN, "cannot set up %s: %s", path, g_strerror(errno));
+        rmdir(path);
+        return false;
+    }
+    return true;
+}
+
+void fl_sandbox_close(fl_sandbox *sandbox) {
+    close(sandbox->folder);
+    close(sandbox->lifeline[1]);
+    close(sandbox->lifeline[0]);
+    if (sandbox->janitor > 0) {
+        waitpid(sandbox->janitor, NULL, 0);
+    }
+    free(sandbox->path);
+    g_strfreev(sandbox->environment);
+    g_bytes_unref(sandbox->filter);
+}
+
+bool fl_cell_open(fl_run_cell *cell, fl_sandbox *sandbox, fl_error *error) {
+    *cell = (fl_run_cell){sandbox, -1, -1, -1, -1};
+    g_autofree char *name = g_strdup_printf("%u", sandbox->cell_count++);
+    const int folder = fl_scratch_make(sandbox->folder, name, error);
+    cell->files = folder < 0 ? -1 : fl_scratch_make(folder, "run", error);
+    cell->trial_files = cell->files < 0 ? -1 : fl_scratch_make(folder, "trial", error);
+    if (cell->trial_files >= 0 && sandbox->filter) {
+        cell->rules = fl_confine_rules(folder, error);
+        cell->trial_rules = fl_confine_rules(cell->trial_files, error);
+    }
+    close(folder);
+    return cell->trial_files >= 0 && (!sandbox->filter || MIN(cell->rules, cell->trial_rules) >= 0);
+}
+
+void fl_cell_close(fl_run_cell *cell) {
+    close(cell->files);
+    close(cell->trial_files);
+    close(cell->rules);
+    close(cell->trial_rules);
+}
