@@ -213,7 +213,7 @@ int main(int argc, char **argv) {
     const GOptionEntry entries[] = {
         {"dtype", 0, 0, G_OPTION_ARG_STRING, &dtypes, "Comma-separated (default: fp32)", "TYPES"},
         {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs, "Samples of each side (default: 100)", "N"},
-        {"jobs", 'j', 0, G_OPTION_ARG_INT, &jobs, "CPU threads (default: all)", "N"},
+        {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "CPU threads (default: all)", "N"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &shapes, NULL, "[MxKxN...]"},
         {0},
     };
