@@ -2,9 +2,11 @@ add_library(fl_base STATIC
   clock.c
   dtype.c
   error.c
+  file.c
   number.c
   random.c
   range.c
-  statistics.c)
+  statistics.c
+  text.c)
 target_link_libraries(fl_base PUBLIC PkgConfig::glib PkgConfig::jansson PkgConfig::xxhash m)
 target_compile_options(fl_base PRIVATE -fopenmp-simd -fno-math-errno)

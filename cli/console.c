@@ -1,7 +1,7 @@
 #include "cli/console.h"
 
 #include "base/clock.h"
-#include "reports/report.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <poll.h>

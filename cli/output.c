@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
-#include "reports/report.h"
+#include "base/text.h"
+#include "harness/store/results.h"
 
 #include <errno.h>
 #include <string.h>

@@ -11,12 +11,17 @@
 /* The library stays loaded: the CUDA runtime cannot be unloaded safely. */
 static int load_backend(const fl_backend **backend, fl_error *error) {
     const char *chosen = getenv("FAULTLINE_CUDA_BACKEND");
+    const bool has_gpu = access("/dev/nvidiactl", F_OK) == 0;
+    /* Loading cuBLASLt takes a third of a second, which a machine with no driver is spared. */
+    if (!chosen && !has_gpu && !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL)) {
+        fl_error_set(error, FL_CANNOT_RUN, "there is no NVIDIA driver");
+        return 0;
+    }
     void *library = dlopen(chosen ? chosen : "libfaultline-cuda.so", RTLD_NOW | RTLD_LOCAL);
     *backend = library ? dlsym(library, FL_BACKEND_SYMBOL) : NULL;
     if (!*backend) {
         const char *reason = dlerror();
         fl_error_set(error, FL_CANNOT_RUN, "the CUDA backend cannot be loaded: %s", reason);
-        const bool has_gpu = access("/dev/nvidiactl", F_OK) == 0;
         return chosen || has_gpu ? -1 : 0;
     }
     if ((*backend)->version != FL_BACKEND_VERSION) {

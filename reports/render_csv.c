@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "reports/entry_text.h"
 #include "reports/render.h"
-#include "reports/report.h"
 
 #include <math.h>
 #include <string.h>

@@ -23,6 +23,3 @@ bool fl_report_write(fl_results *results, const GPtrArray *runs, const fl_report
 
 /* The new --json object of one loaded run of verify, inject or bench. `confidence` is as above. */
 json_t *fl_report_json(fl_results *results, const fl_run *run, double confidence, fl_error *error);
-
-/* A new copy of `text` that is safe on a terminal: valid UTF-8, with control characters escaped. */
-char *fl_printable(const char *text);

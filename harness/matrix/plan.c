@@ -1,40 +1,13 @@
 #include "harness/matrix/plan.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
+#include "base/file.h"
 
-enum {
-    LARGEST_FILE = 1 << 22
-};
+#include <string.h>
 
 json_t *fl_plan_layer_json(const char *name, const fl_threshold *threshold) {
     return json_pack("{s:s, s:f, s:f, s:f, s:f}", "name", name, "centre", threshold->centre,
                      "fixed", threshold->fixed, "relative", threshold->relative, "input_gain",
                      threshold->input_gain);
-}
-
-static json_t *load(const char *path, fl_error *error) {
-    FILE *file = fopen(path, "rbe");
-    g_autofree char *text = g_malloc0(LARGEST_FILE + 1);
-    const size_t length = file ? fread(text, 1, LARGEST_FILE + 1, file) : 0;
-    const int failure = !file || ferror(file) ? errno : 0;
-    if (file) {
-        fclose(file);
-    }
-    if (failure || length > LARGEST_FILE) {
-        fl_error_set(error, FL_BAD_INPUT, "%s",
-                     failure ? g_strerror(failure) : "it is larger than the limit, 4 MiB");
-        return NULL;
-    }
-    const size_t mark = memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t problem;
-    json_t *json = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &problem);
-    if (!json) {
-        fl_error_set(error, FL_BAD_INPUT, "line %d is not JSON in UTF-8: %s", problem.line,
-                     problem.text);
-    }
-    return json;
 }
 
 static bool read_layer(fl_plan *plan, json_t *json, fl_planned_layer *layer, fl_error *error) {
@@ -78,10 +51,10 @@ static bool read_method(fl_plan *plan, const char *method, fl_error *error) {
 static bool read_members(fl_plan *plan, fl_error *error) {
     const json_int_t version = json_integer_value(json_object_get(plan->json, "faultline_plan"));
     if (version < 1) {
-        return fl_fail(error, FL_BAD_INPUT, "it was not written by 'faultline plan'");
+        return fl_fail(error, FL_BAD_INPUT, "was not written by 'faultline plan'");
     }
     if (version > FL_PLAN_VERSION) {
-        return fl_fail(error, FL_BAD_INPUT, "it has format version %lld, and this build reads %d",
+        return fl_fail(error, FL_BAD_INPUT, "has format version %lld, and this build reads %d",
                        version, FL_PLAN_VERSION);
     }
     const char *method = NULL;
@@ -102,14 +75,14 @@ static bool read_members(fl_plan *plan, fl_error *error) {
             return false;
         }
     }
-    return plan->layer_count > 0 || fl_fail(error, FL_BAD_INPUT, "it lists no layers");
+    return plan->layer_count > 0 || fl_fail(error, FL_BAD_INPUT, "lists no layers");
 }
 
 fl_plan *fl_plan_read(const char *path, fl_error *error) {
     fl_plan *plan = g_new0(fl_plan, 1);
-    plan->json = load(path, error);
+    plan->json = fl_file_read_object(path, error);
     if (!plan->json || !read_members(plan, error)) {
-        fl_error_set(error, FL_BAD_INPUT, "cannot read the plan %s: %s", path, error->message);
+        fl_error_name(error, path);
         fl_plan_free(plan);
         return NULL;
     }

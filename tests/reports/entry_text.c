@@ -1,6 +1,5 @@
 #include "reports/entry_text.h"
-
-#include "reports/report.h"
+#include "base/text.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 #include "workloads/vit/study.h"
 
+#include "base/file.h"
 #include "harness/matrix/independence.h"
 #include "workloads/vit/calibration.h"
 
-#include <inttypes.h>
 #include <omp.h>
 #include <string.h>
 #include <xxhash.h>
@@ -19,7 +19,7 @@ static json_t *hash_of(const json_t *json) {
     char *text = json_dumps(json, JSON_SORT_KEYS | JSON_COMPACT);
     const uint64_t hash = XXH3_64bits(text, strlen(text));
     free(text);
-    return json_sprintf("%016" PRIx64, hash);
+    return fl_hash_to_json(hash);
 }
 
 static bool check_plan_holds(const fl_study *study, fl_error *error) {

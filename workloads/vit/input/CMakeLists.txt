@@ -6,7 +6,7 @@ add_library(fl_vit_input STATIC
   csv.c
   decode.c
   description.c
-  files.c
+  members.c
   hub.c
   hub_blob.c
   hub_http.c

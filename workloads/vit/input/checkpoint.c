@@ -1,6 +1,6 @@
 #include "workloads/vit/input/checkpoint.h"
 
-#include "workloads/vit/input/files.h"
+#include "workloads/vit/input/members.h"
 #include "workloads/vit/input/parts.h"
 #include "workloads/vit/input/source.h"
 #include "workloads/vit/input/synthetic.h"

@@ -1,7 +1,7 @@
 #include "workloads/vit/input/classes.h"
 
+#include "base/file.h"
 #include "base/number.h"
-#include "workloads/vit/input/files.h"
 
 enum {
     WORDNET_ID_LENGTH = 9

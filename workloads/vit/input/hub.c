@@ -1,6 +1,6 @@
 #include "workloads/vit/input/hub.h"
 
-#include "workloads/vit/input/files.h"
+#include "base/file.h"
 #include "workloads/vit/input/hub_blob.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "workloads/vit/input/hub_blob.h"
 
-#include "workloads/vit/input/files.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

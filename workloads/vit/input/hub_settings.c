@@ -1,7 +1,7 @@
 #include "workloads/vit/input/hub_settings.h"
 
+#include "base/file.h"
 #include "base/number.h"
-#include "workloads/vit/input/files.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "workloads/vit/input/images.h"
 
+#include "base/file.h"
 #include "workloads/vit/input/decode.h"
-#include "workloads/vit/input/files.h"
 #include "workloads/vit/input/labels.h"
 #include "workloads/vit/input/synthetic.h"
 

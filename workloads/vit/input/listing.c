@@ -1,7 +1,8 @@
 #include "workloads/vit/input/listing.h"
 
+#include "base/file.h"
+#include "base/text.h"
 #include "workloads/vit/input/decode.h"
-#include "workloads/vit/input/files.h"
 #include "workloads/vit/input/images.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ fl_listing fl_listing_new(void) {
 fl_image_file *fl_listing_add(fl_listing *listing, const char *path) {
     fl_image_file *image = g_new(fl_image_file, 1);
     *image =
-        (fl_image_file){.path = g_strdup(path), .name = fl_safe_text(path), .label = FL_NO_LABEL};
+        (fl_image_file){.path = g_strdup(path), .name = fl_printable(path), .label = FL_NO_LABEL};
     g_ptr_array_add(listing->images, image);
     return image;
 }

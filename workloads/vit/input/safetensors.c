@@ -1,6 +1,6 @@
 #include "workloads/vit/input/safetensors.h"
 
-#include "workloads/vit/input/files.h"
+#include "base/file.h"
 
 #include <math.h>
 #include <unistd.h>

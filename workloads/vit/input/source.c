@@ -1,7 +1,7 @@
 #include "workloads/vit/input/source.h"
 
-#include "workloads/vit/input/files.h"
 #include "workloads/vit/input/hub.h"
+#include "workloads/vit/input/members.h"
 
 #define WEIGHTS "model.safetensors"
 #define SHARD_INDEX "model.safetensors.index.json"

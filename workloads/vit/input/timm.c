@@ -2,7 +2,7 @@
  * come from the tensors, and only what that name is known to mean is accepted. */
 #include "workloads/vit/input/description.h"
 
-#include "workloads/vit/input/files.h"
+#include "workloads/vit/input/members.h"
 
 #include <math.h>
 

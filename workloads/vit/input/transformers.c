@@ -2,7 +2,7 @@
  * since files leave out what equals them. */
 #include "workloads/vit/input/description.h"
 
-#include "workloads/vit/input/files.h"
+#include "workloads/vit/input/members.h"
 
 static const fl_tensor_names saved_names = {
     .tokens = {"embeddings.cls_token", "embeddings.distillation_token"},

@@ -1,0 +1,99 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void fl_error_name(fl_error *error, const char *name) {
+    fl_error_set(error, error->status, "%s: %s", name, error->message);
+    g_autofree char *message = fl_printable(error->message);
+    fl_error_set(error, error->status, "%s", message);
+}
+
+int fl_file_open(const char *path, size_t *size, fl_error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        fl_error_set(error, FL_BAD_INPUT, "cannot be read (%s)", g_strerror(errno));
+        return -1;
+    }
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(descriptor);
+        fl_error_set(error, FL_BAD_INPUT, "is not a regular file");
+        return -1;
+    }
+    *size = (size_t)status.st_size;
+    return descriptor;
+}
+
+bool fl_file_read_at(int descriptor, void *bytes, size_t size, size_t offset, fl_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (count == 0) {
+            return fl_fail(error, FL_BAD_INPUT, "is cut short");
+        }
+        if (count < 0 && errno != EINTR) {
+            return fl_fail(error, FL_BAD_INPUT, "cannot be read (%s)", g_strerror(errno));
+        }
+        done += (size_t)MAX(count, 0);
+    }
+    return true;
+}
+
+char *fl_file_read(const char *path, size_t limit, size_t *size, fl_error *error) {
+    int descriptor = fl_file_open(path, size, error);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    char *bytes = NULL;
+    if (*size > limit) {
+        fl_error_set(error, FL_BAD_INPUT, "is larger than the limit of %zu MiB", limit >> 20);
+    } else {
+        bytes = g_malloc(*size + 1);
+        bytes[*size] = '\0';
+        if (!fl_file_read_at(descriptor, bytes, *size, 0, error)) {
+            g_clear_pointer(&bytes, g_free);
+        }
+    }
+    close(descriptor);
+    return bytes;
+}
+
+char *fl_file_read_text(const char *path, size_t limit, fl_error *error) {
+    size_t size = 0;
+    g_autofree char *text = fl_file_read(path, limit, &size, error);
+    if (!text) {
+        return NULL;
+    }
+    if (!g_utf8_validate_len(text, size, NULL)) {
+        fl_error_set(error, FL_BAD_INPUT, "is not UTF-8 text; save it again as UTF-8");
+        return NULL;
+    }
+    return g_strdup(g_utf8_get_char(text) == 0xFEFF ? g_utf8_next_char(text) : text);
+}
+
+json_t *fl_file_read_object(const char *path, fl_error *error) {
+    g_autofree char *text = fl_file_read_text(path, FL_MAX_JSON_BYTES, error);
+    if (!text) {
+        return NULL;
+    }
+    json_error_t problem;
+    json_t *object = json_loads(text, 0, &problem);
+    if (!object) {
+        fl_error_set(error, FL_BAD_INPUT, "line %d is not valid JSON: %s", problem.line,
+                     problem.text);
+    } else if (!json_is_object(object)) {
+        g_clear_pointer(&object, json_decref);
+        fl_error_set(error, FL_BAD_INPUT, "must hold a JSON object");
+    }
+    return object;
+}
+
+json_t *fl_hash_to_json(uint64_t hash) {
+    return json_sprintf("%016" PRIx64, hash);
+}
