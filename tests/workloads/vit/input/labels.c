@@ -72,7 +72,7 @@ Test(labels, a_doubtful_table_is_refused_with_its_line) {
         {"a.png,\"1\nx/b.png,1", "line 1"},
         {"file,label\n", "names no image"},
         {"caf\xe9.png,1", "UTF-8"},
-        {"a.png,\x1b[2J", "\"?[2J\""},
+        {"a.png,\x1b[2J", "\"\\x1b[2J\""},
     };
     put_images("a.png|x/b.png|y/b.png|y/c.png");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
