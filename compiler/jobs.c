@@ -127,7 +127,8 @@ static char **back_half(char *const *job, const char *bitcode) {
     };
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     /* A job ends in -x LANGUAGE FILE. */
-    for (char *const *word = job; word[3]; word++) {
+    char *const *end = job + g_strv_length((char **)job) - 3;
+    for (char *const *word = job; word < end; word++) {
         if (strcmp(*word, "-dependency-file") == 0) {
             word++;
         } else if (!g_strv_contains(dropped, *word)) {

@@ -130,15 +130,17 @@ enum {
         4000, /* instructions by which a twin may stop off its window, which is longer */
 };
 
+typedef enum {
+    FL_SURVEY_MODULE, /* an fl_module_header; the next two follow it */
+    FL_SURVEY_OPERANDS,
+    FL_SURVEY_TEXT,
+    FL_SURVEY_BINARY, /* the path of the file that holds a module */
+    FL_SURVEY_INPUT,  /* the path of a file that the program read */
+} fl_survey_kind;
+
 /* Followed by `size` bytes. */
 typedef struct {
-    enum {
-        FL_SURVEY_MODULE, /* an fl_module_header; the next two follow it */
-        FL_SURVEY_OPERANDS,
-        FL_SURVEY_TEXT,
-        FL_SURVEY_BINARY, /* the path of the file that holds a module */
-        FL_SURVEY_INPUT,  /* the path of a file that the program read */
-    } kind;
+    fl_survey_kind kind;
     uint32_t size;
 } fl_survey_entry;
 

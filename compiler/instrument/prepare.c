@@ -41,7 +41,7 @@ static bool is_empty_openmp_call(LLVMValueRef instruction) {
 
 static LLVMValueRef build_without_flags(fl_unit *unit, LLVMValueRef instruction) {
     const unsigned count = (unsigned)LLVMGetNumOperands(instruction);
-    g_autofree LLVMValueRef *inputs = g_new(LLVMValueRef, count);
+    g_autofree LLVMValueRef *inputs = g_new0(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++) {
         inputs[i] = LLVMGetOperand(instruction, i);
     }

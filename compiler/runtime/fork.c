@@ -29,7 +29,7 @@ bool fl_can_fork(void) {
     if (fl_state->thread_count > 1 || has_handler(SIGCHLD) || has_handler(SIGCONT)) {
         return false;
     }
-    for (int which = ITIMER_REAL; which <= ITIMER_PROF; which++) {
+    for (__itimer_which_t which = ITIMER_REAL; which <= ITIMER_PROF; which++) {
         struct itimerval timer;
         if (getitimer(which, &timer) != 0 || timerisset(&timer.it_value)) {
             return false;

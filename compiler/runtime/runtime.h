@@ -101,11 +101,11 @@ void fl_runtime_prepare(void);
 void *fl_runtime_map(uint64_t offset, size_t size, int sharing); /* MAP_PRIVATE or MAP_SHARED */
 void fl_send(const fl_event *event);
 fl_order fl_receive(void);
-void fl_survey(int kind, const void *bytes, size_t size);
+void fl_survey(fl_survey_kind kind, const void *bytes, size_t size);
 _Noreturn void fl_give_up(const char *what); /* reports `what` with errno */
 _Noreturn void fl_end_as_hang(void);
 void fl_set_weights(fl_module *module);
-int64_t fl_segment_weight(const fl_module *module, uint32_t segment);
+int64_t fl_segment_weight(const fl_module *module, uint32_t index);
 
 /* threads.c */
 void fl_adopt_main_thread(void);

@@ -1,6 +1,7 @@
 /* The runtime's life: its memory, its orders, the program's modules, and the report at the end. */
 #include "compiler/runtime/runtime.h"
 
+#include <cpuid.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -70,7 +71,7 @@ void fl_end_as_hang(void) {
     leave(EXIT_FAILURE);
 }
 
-void fl_survey(int kind, const void *bytes, size_t size) {
+void fl_survey(fl_survey_kind kind, const void *bytes, size_t size) {
     fl_survey_entry entry = {kind, (uint32_t)size};
     const struct iovec parts[] = {{&entry, sizeof entry}, {(void *)bytes, size}};
     if (fl_state->is_surveying &&
@@ -157,7 +158,9 @@ static void look_for_orders(void) {
     fl_state->start = order.start;
     fl_state->pid = getpid();
     fl_state->phase = order.start.mode == FL_MODE_TRIAL ? FL_PHASE_SEEKING : FL_PHASE_COUNTING;
-    if (!__builtin_cpu_supports("xsave")) {
+    unsigned features[4] = {0};
+    __get_cpuid(1, &features[0], &features[1], &features[2], &features[3]);
+    if (!(features[2] & bit_OSXSAVE)) {
         errno = ENOTSUP;
         fl_give_up("the processor lacks XSAVE");
     }
@@ -199,7 +202,6 @@ FL_EXPORT void fl_runtime_register(fl_module *module) {
     const int saved_errno = errno;
     fl_runtime_prepare();
     if (!fl_state->has_looked_for_orders) {
-        __builtin_cpu_init();
         look_for_orders();
     }
     if (fl_state->phase != FL_PHASE_PASSIVE) {

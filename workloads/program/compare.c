@@ -16,6 +16,7 @@ typedef struct comparison {
     GPtrArray *shown; /* takes the differences for people; may be NULL */
     size_t most;
     GHashTable *changes; /* takes a mask for each line that differs; may be NULL */
+    bool is_threaded;
 } comparison;
 
 static gpointer line_key(size_t output, size_t line) {
@@ -143,14 +144,36 @@ static bool record_change(void *context, fl_line golden, fl_line other) {
     return true;
 }
 
+/* The faster clock runs thousands of times as fast, so a duration or a speed changes manyfold. The
+ * rounding noise of threads may also happen to show in that run alone, so there the line must say
+ * that it is about time. */
+static bool record_durations(void *context, fl_line golden, fl_line other) {
+    comparison *state = context;
+    const fl_tolerance manyfold = {.relative = 20};
+    const fl_line_difference growth = fl_compare_lines(golden, other, manyfold);
+    const uint64_t mask =
+        growth.beyond_tolerance | fl_compare_lines(other, golden, manyfold).beyond_tolerance;
+    if (growth.words_differ || mask == 0 || mask >> 63) {
+        return true;
+    }
+    g_autofree char *text = g_strndup(golden.text, golden.length);
+    if (!state->is_threaded ||
+        g_regex_match_simple("time|elapsed|took|second|flops|/s\\b|\\b(s|ms|us|secs?)\\b", text,
+                             G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+        g_hash_table_insert(state->changes, line_key(state->output, golden.number),
+                            GSIZE_TO_POINTER(mask));
+    }
+    return true;
+}
+
 static GHashTable *changes_in(const fl_judge *judge, const fl_outputs *outputs) {
     comparison state = {.judge = judge, .changes = g_hash_table_new(NULL, NULL)};
     compare_outputs(&state, outputs, record_change);
     return state.changes;
 }
 
-size_t fl_judge_learn_durations(fl_judge *judge, const fl_outputs *faster,
-                                const fl_outputs *later) {
+size_t fl_judge_learn_durations(fl_judge *judge, const fl_outputs *faster, const fl_outputs *later,
+                                bool is_threaded) {
     g_autoptr(GHashTable) with_pace = changes_in(judge, faster);
     g_autoptr(GHashTable) with_start = changes_in(judge, later);
     GHashTableIter each;
@@ -158,13 +181,10 @@ size_t fl_judge_learn_durations(fl_judge *judge, const fl_outputs *faster,
     gpointer mask = NULL;
     for (g_hash_table_iter_init(&each, with_pace); g_hash_table_iter_next(&each, &line, &mask);) {
         if (GPOINTER_TO_SIZE(mask) & GPOINTER_TO_SIZE(g_hash_table_lookup(with_start, line))) {
-            /* The clock feeds a result, and any number that changed could be one. */
-            g_hash_table_remove_all(judge->durations);
-            break;
-        }
-        if (GPOINTER_TO_SIZE(mask) >> 63 == 0) {
-            g_hash_table_insert(judge->durations, line, mask);
+            return 0; /* the clock feeds a result, and any number that changed could be one */
         }
     }
+    comparison state = {.judge = judge, .changes = judge->durations, .is_threaded = is_threaded};
+    compare_outputs(&state, faster, record_durations);
     return g_hash_table_size(judge->durations);
 }

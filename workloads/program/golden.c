@@ -187,8 +187,8 @@ static void learn_durations(fl_program *program) {
                                      (int64_t)(1000 + program->instructions / 1000)) &&
         run_clean(program, plain, (fl_start){FL_MODE_SURVEY, .clock = FL_CLOCK_LATER}, &later,
                   &unused)) {
-        const size_t lines =
-            fl_judge_learn_durations(&program->judge, &faster.outputs, &later.outputs);
+        const size_t lines = fl_judge_learn_durations(&program->judge, &faster.outputs,
+                                                      &later.outputs, program->is_threaded);
         if (lines > 0) {
             fl_note(program->context,
                     "Durations and speeds on %zu line%s of output are not compared.", lines,

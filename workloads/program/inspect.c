@@ -105,7 +105,7 @@ bool fl_inspect_can_fork(pid_t pid, const char *scratch, fl_injection *injection
     }
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
     g_autoptr(GDir) descriptors = g_dir_open(path, 0, NULL);
-    struct stat seen[FL_MAX_REOPENED];
+    struct stat seen[FL_MAX_REOPENED] = {0};
     bool can_fork = descriptors != NULL;
     for (const char *name = NULL; can_fork && (name = g_dir_read_name(descriptors));) {
         const int fd = (int)g_ascii_strtoll(name, NULL, 10);

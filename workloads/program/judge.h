@@ -52,4 +52,5 @@ GPtrArray *fl_judge_differences(const fl_judge *judge, const fl_outputs *outputs
 
 /* Takes fault-free runs under FL_CLOCK_FASTER and FL_CLOCK_LATER, and from then on leaves out of
  * comparisons the numbers that are durations. Returns how many lines have one. */
-size_t fl_judge_learn_durations(fl_judge *judge, const fl_outputs *faster, const fl_outputs *later);
+size_t fl_judge_learn_durations(fl_judge *judge, const fl_outputs *faster, const fl_outputs *later,
+                                bool is_threaded);

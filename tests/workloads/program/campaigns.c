@@ -174,7 +174,7 @@ Test(program_campaigns, replay_stops_in_gdb_at_the_fault) {
 
 Test(program_campaigns, bench_pairs_a_protected_build_with_its_baseline) {
     build("-O2 --no-injection", doubles);
-    shell("faultline-cc -O2 --no-injection --duplicate p.c -o protected");
+    shell("faultline-cc -include stdio.h -O2 --no-injection --duplicate p.c -o protected");
     json_auto_t *run = json_of(0, "bench --pairs 4 --seconds 0.01 --baseline p -- ./protected");
     cr_expect_gt(number(run, "results.0.protected_seconds.value"), 0);
     expect_message(2, "bench --protect duplicate -- ./protected", "--baseline");

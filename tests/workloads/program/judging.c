@@ -56,6 +56,16 @@ Test(program_judging, results_that_follow_a_seed_from_the_clock_are_still_compar
     expect_rates(EVERY_BIT "-- ./p", 1, 0);
 }
 
+/* The second number stands in for noise that shows only when the clock runs at another pace. */
+Test(program_judging, a_result_that_barely_changes_with_the_clock_is_no_duration) {
+    build("-O2", INPUT "#include <time.h>\n"
+                       "int main(void) {\n"
+                       "    clock_t start = clock();\n"
+                       "    printf(\"%ld\\n\", 1000000000000 + input() + (clock() - start));\n"
+                       "}\n");
+    expect_rates(EVERY_BIT "-- ./p", 1, 0);
+}
+
 Test(program_judging, a_declared_verification_decides_whatever_the_exit_status) {
     build("-O2", INPUT
           "int main(void) {\n"
