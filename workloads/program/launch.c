@@ -9,7 +9,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -107,10 +106,6 @@ static const char *become_program(preparation *plan) {
     const int lifeline = open_streams(plan) ? tie_lifeline(plan) : -1;
     if (lifeline < 0 || !place_descriptors(plan, lifeline, &rules)) {
         return "open its files";
-    }
-    if (personality(ADDR_NO_RANDOMIZE) < 0) {
-        return "turn off address randomisation, which replay needs (in Docker, pass "
-               "--security-opt seccomp=unconfined)";
     }
     lower_limit(RLIMIT_CORE, 1); /* 1, unlike 0, also stops dumps to a pipe */
     lower_limit(RLIMIT_FSIZE, FL_LARGEST_OUTPUT);

@@ -59,14 +59,19 @@ static void record_sites(fl_program *program) {
     }
     json_object_set_new(context->facts, "operands", json_integer((json_int_t)operands));
     json_object_set(context->facts, "labels", program->catalog.labels);
-    json_object_set_new(context->facts, "exact_replay",
-                        json_boolean(is_steady && !program->is_threaded));
+    json_object_set_new(
+        context->facts, "exact_replay",
+        json_boolean(is_steady && !program->is_threaded && program->sandbox.has_fixed_addresses));
     /* The environment is not hashed, but what it changes in the program's work is. */
     const guint threads = g_array_index(program->populations, fl_population, 0).threads->len;
     json_object_set_new(context->inputs, "the program's work",
                         program->is_threaded || !is_steady
                             ? json_sprintf("%u threads", threads)
                             : json_sprintf("%" G_GUINT64_FORMAT " operands", operands));
+    if (!program->sandbox.has_fixed_addresses) {
+        fl_note(context, "Replay cannot be exact: this container forbids turning off address "
+                         "randomisation (in Docker, pass --security-opt seccomp=unconfined).");
+    }
     if (!is_steady) {
         fl_note(context,
                 "Replay cannot be exact: the instructions that %s executes vary between "

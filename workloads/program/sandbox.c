@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
@@ -119,6 +120,8 @@ bool fl_sandbox_open(fl_sandbox *sandbox, const fl_experiment *experiment, fl_er
         return false;
     }
     sandbox->environment = make_environment(runtime);
+    /* This takes effect at exec, in all that this thread and its later threads start. */
+    sandbox->has_fixed_addresses = personality(ADDR_NO_RANDOMIZE) >= 0;
     if (!fl_option_flag(experiment, "unconfined")) {
         sandbox->filter = fl_confine_filter(error);
         if (!sandbox->filter) {

@@ -12,6 +12,7 @@ typedef struct {
     const char *input; /* the path of standard input */
     double timeout;    /* seconds, for fault-free runs */
     GBytes *filter;    /* NULL if unconfined */
+    bool has_fixed_addresses;
     char *path;
     int folder;
     int lifeline[2]; /* a pipe that nobody writes to, and whose closing ends everything */

@@ -140,13 +140,27 @@ Test(program_confinement, no_process_or_folder_outlives_a_killed_harness) {
     cr_expect(!g_file_test("scratch", G_FILE_TEST_EXISTS));
 }
 
+/* From here on, this test's process and all that it starts lack the system call. */
+static void take_away(const char *name) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    const int call = seccomp_syscall_resolve_name(name);
+    cr_assert(seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0) == 0 &&
+              seccomp_load(filter) == 0);
+    seccomp_release(filter);
+}
+
 Test(program_confinement, a_kernel_without_landlock_is_refused_unless_unconfined) {
     build("-O1", ASTRAY "int main(void) { printf(\"%d\\n\", astray()); }\n");
-    scmp_filter_ctx old_kernel = seccomp_init(SCMP_ACT_ALLOW);
-    const int call = seccomp_syscall_resolve_name("landlock_create_ruleset");
-    cr_assert(seccomp_rule_add(old_kernel, SCMP_ACT_ERRNO(ENOSYS), call, 0) == 0 &&
-              seccomp_load(old_kernel) == 0);
-    seccomp_release(old_kernel);
+    take_away("landlock_create_ruleset");
     expect_message(3, "inject -- ./p", "--unconfined");
     expect_rates(ONE_FAULT "--unconfined -- ./p", 1, 0);
+}
+
+Test(program_confinement, addresses_are_fixed_or_else_the_output_warns_about_replay) {
+    build("-O1", ASTRAY "int main(void) { printf(\"%d %p\\n\", astray(), malloc(1)); }\n");
+    g_autofree char *fixed = output_of(0, "inject -n 2 -- ./p");
+    cr_expect(!strstr(fixed, "Replay"));
+    take_away("personality");
+    g_autofree char *random = output_of(0, "inject -n 2 --pass 0 -- ./p");
+    cr_expect(strstr(random, "forbids turning off address randomisation"), "%s", random);
 }
