@@ -9,3 +9,7 @@ if(TARGET faultline-cuda)
   target_link_libraries(bench-gemm-direct-cuda PRIVATE
     fl_kernels CUDA::cublasLt CUDA::cudart_static)
 endif()
+
+add_library(bench-hpc-ceiling MODULE hpc_ceiling.c)
+target_include_directories(bench-hpc-ceiling PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(bench-hpc-ceiling PRIVATE -O3 -fopenmp-simd)

@@ -16,3 +16,4 @@ add_subdirectory(timing)
 add_subdirectory(matrix)
 
 add_subdirectory(store)
+add_subdirectory(stepped)

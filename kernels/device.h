@@ -226,6 +226,7 @@ struct fl_device {
     size_t memory_bytes;
     int threads;       /* that it runs on, if it can be split */
     bool asynchronous; /* waiting for it is costly, and it needs large batches */
+    void *stream;      /* a GPU's cudaStream_t, for kernels that are launched from elsewhere */
 };
 
 /* Opens "cpu", "cuda", "cuda:N" or "auto"; the last takes the CPU only if there is no GPU.

@@ -172,6 +172,7 @@ static fl_device *open_device(int index, fl_error *error) {
         close_device(&cuda->device);
         return NULL;
     }
+    cuda->device.stream = cuda->stream;
     return &cuda->device;
 }
 

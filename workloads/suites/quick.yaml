@@ -1,4 +1,4 @@
-summary: GEMM shapes and the synthetic ViTs, in all three variants; under a minute
+summary: GEMM shapes, the synthetic ViTs and the HPC kernels, in all three variants; under a minute
 
 defaults:
   protect: checksum
@@ -15,3 +15,13 @@ entries:
 
   # Fifteen times the work of deit-tiny, so only the last block, where trials are short.
   - {command: inject, workload: "model:synthetic/vit-base", trials: 40, sites: "blocks.11.*", synthetic-images: 3}
+
+  - {command: inject, workload: cg, protect: invariant, trials: 100}
+  - {command: inject, workload: stencil, protect: invariant, trials: 100}
+  - {command: inject, workload: fft, protect: invariant, trials: 100}
+  - {command: inject, workload: lu, protect: invariant, trials: 100}
+  - {command: inject, workload: nbody, protect: invariant, trials: 100}
+  - {command: inject, workload: kmeans, protect: invariant, trials: 100}
+  - {command: inject, workload: bfs, protect: invariant, trials: 100}
+  - {command: inject, workload: blackscholes, protect: invariant, trials: 100}
+  - {command: bench, workload: stencil, protect: invariant, seconds: 0.2}

@@ -16,6 +16,7 @@
 #include <math.h>
 #include <string.h>
 #include <tuple>
+#include <utility>
 
 /* Inlining everything only makes the host compiler slow, above all under the sanitizers. */
 #undef __forceinline__
@@ -80,6 +81,15 @@ inline float __uint_as_float(unsigned bits) {
 }
 
 // NOLINTEND(bugprone-reserved-identifier)
+
+/* Fibers take turns only where they wait, so these need no lock. */
+inline int atomicMin(int *address, int value) {
+    return std::exchange(*address, value < *address ? value : *address);
+}
+
+inline int atomicAdd(int *address, int value) {
+    return std::exchange(*address, (int)((unsigned)*address + (unsigned)value));
+}
 
 inline void fl_mma(float *c, const uint32_t *a, const uint32_t *b, const __half *) {
     standin::multiply_tile(FL_FP16, c, a, b);

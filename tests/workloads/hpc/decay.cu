@@ -1,0 +1,2 @@
+/* The tutorial's kernel, as `nvcc -x cu` reads it. */
+#include "examples/decay.c" // NOLINT(bugprone-suspicious-include)

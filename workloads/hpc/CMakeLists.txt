@@ -1,0 +1,29 @@
+set(kernels bfs.c blackscholes.c cg.c fft.c kmeans.c lu.c nbody.c stencil.c)
+
+add_library(fl_matrix_market STATIC matrix_market.c)
+target_include_directories(fl_matrix_market PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(fl_matrix_market PUBLIC m)
+
+add_library(fl_hpc STATIC hpc.c ${kernels})
+target_link_libraries(fl_hpc PUBLIC fl_stepped PRIVATE fl_matrix_market)
+target_compile_options(fl_hpc PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)
+if(FAULTLINE_SANITIZE)
+  target_compile_definitions(fl_hpc PRIVATE FL_BASELINE_ONLY)
+else()
+  target_compile_options(fl_hpc PRIVATE -O3)
+endif()
+
+if(TARGET faultline-cuda)
+  enable_language(CUDA)
+  get_target_property(architectures faultline-cuda CUDA_ARCHITECTURES)
+  add_library(faultline-hpc-cuda MODULE gpu.cu)
+  set_target_properties(faultline-hpc-cuda PROPERTIES
+    CUDA_ARCHITECTURES "${architectures}"
+    CUDA_STANDARD 17
+    CUDA_RUNTIME_LIBRARY Static
+    CUDA_VISIBILITY_PRESET hidden)
+  target_compile_options(faultline-hpc-cuda PRIVATE
+    -Xcompiler=-O2,-fno-math-errno $<$<BOOL:${FAULTLINE_WERROR}>:--Werror=all-warnings>)
+  target_link_libraries(faultline-hpc-cuda PRIVATE fl_matrix_market)
+  target_link_options(faultline-hpc-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+endif()
