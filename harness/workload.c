@@ -14,6 +14,20 @@ const fl_workload *fl_find_workload(const fl_workload *const *workloads, const c
     return NULL;
 }
 
+const fl_workload *fl_choose_workload(const fl_workload *const *workloads,
+                                      const fl_experiment *experiment, fl_error *error) {
+    for (; *workloads; workloads++) {
+        const fl_workload *workload = *workloads;
+        fl_experiment with_options = *experiment; /* those do not travel to a worker */
+        with_options.own = workload->options;
+        if (workload->matches(experiment->workload) &&
+            (!workload->suits || workload->suits(&with_options))) {
+            return workload;
+        }
+    }
+    return fl_find_workload(workloads, experiment->workload, error);
+}
+
 __attribute__((format(printf, 2, 0))) static void
 append_sentence(json_t *sentences, const char *format, va_list arguments) {
     g_autofree char *text = g_strdup_vprintf(format, arguments);

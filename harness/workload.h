@@ -86,6 +86,10 @@ typedef struct {
     /* `name` is as the user typed it; it is "--" when a program's command line follows. */
     bool (*matches)(const char *name);
 
+    /* May be NULL. Of workloads that match one name and share their options, one that has this
+     * takes only the experiments that it suits, and needs only the functions that those call. */
+    bool (*suits)(const fl_experiment *experiment);
+
     /* Loads the inputs. It is the only step before a run's key is known. */
     void *(*open)(fl_context *context, fl_error *error);
 
@@ -107,6 +111,10 @@ typedef struct {
 /* The first of `workloads`, which ends with NULL, that matches `name`; or FL_BAD_INPUT. */
 const fl_workload *fl_find_workload(const fl_workload *const *workloads, const char *name,
                                     fl_error *error);
+
+/* The same, for the first that also suits the experiment. */
+const fl_workload *fl_choose_workload(const fl_workload *const *workloads,
+                                      const fl_experiment *experiment, fl_error *error);
 
 /* Adds a sentence to the "notes" fact. */
 void fl_note(fl_context *context, const char *format, ...) __attribute__((format(printf, 2, 3)));

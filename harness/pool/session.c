@@ -36,7 +36,7 @@ static json_t *open_request(const fl_session *session, bool explain) {
 
 fl_session *fl_session_open(fl_host *host, const fl_experiment *experiment, bool explain,
                             fl_error *error) {
-    const fl_workload *workload = fl_find_workload(host->workloads, experiment->workload, error);
+    const fl_workload *workload = fl_choose_workload(host->workloads, experiment, error);
     if (!workload) {
         return NULL;
     }

@@ -78,7 +78,7 @@ static json_t *open_workload(worker_state *worker, const json_t *request, fl_err
     worker->explain = json_is_true(json_object_get(request, "explain"));
     worker->experiment = fl_experiment_from_json(json_object_get(request, "experiment"));
     fl_experiment *experiment = worker->experiment;
-    worker->workload = fl_find_workload(worker->workloads, experiment->workload, error);
+    worker->workload = fl_choose_workload(worker->workloads, experiment, error);
     if (!worker->workload) {
         return NULL;
     }

@@ -4,8 +4,8 @@ add_library(fl_matrix_market STATIC matrix_market.c)
 target_include_directories(fl_matrix_market PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fl_matrix_market PUBLIC m)
 
-add_library(fl_hpc STATIC hpc.c ${kernels})
-target_link_libraries(fl_hpc PUBLIC fl_stepped PRIVATE fl_matrix_market)
+add_library(fl_hpc STATIC hpc.c instructions.c ${kernels})
+target_link_libraries(fl_hpc PUBLIC fl_stepped PRIVATE fl_matrix_market fl_program)
 target_compile_options(fl_hpc PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)
 if(FAULTLINE_SANITIZE)
   target_compile_definitions(fl_hpc PRIVATE FL_BASELINE_ONLY)
@@ -26,4 +26,20 @@ if(TARGET faultline-cuda)
     -Xcompiler=-O2,-fno-math-errno $<$<BOOL:${FAULTLINE_WERROR}>:--Werror=all-warnings>)
   target_link_libraries(faultline-hpc-cuda PRIVATE fl_matrix_market)
   target_link_options(faultline-hpc-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+endif()
+
+# For instruction faults. The compiler's runtime cannot be preloaded under AddressSanitizer.
+if(TARGET faultline-cc AND NOT FAULTLINE_SANITIZE)
+  set(library ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libfaultline-hpc-cc.so)
+  add_custom_command(OUTPUT ${library}
+    COMMAND faultline-cc -O2 -g -fopenmp-simd -fno-math-errno -Wno-pass-failed -DFL_BASELINE_ONLY
+      -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -shared -fPIC
+      ${kernels} matrix_market.c -o ${library} -lm
+    DEPENDS faultline-cc ${kernels} matrix_market.c matrix_market.h common.h
+      ${PROJECT_SOURCE_DIR}/include/faultline.h
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    VERBATIM)
+  add_executable(faultline-kernel runner.c ${library})
+  target_link_libraries(faultline-kernel PRIVATE fl_stepped)
+  target_link_options(faultline-kernel PRIVATE LINKER:--as-needed)
 endif()

@@ -65,7 +65,8 @@ static void read_banner(reader *in) {
         !(real || (in->pattern && !in->dense)) ||
         (!in->symmetric && strcasecmp(symmetry, "general") != 0)) {
         fl_refuse(in->setup, "the matrix must be coordinate or array; real, integer or pattern; "
-                             "and symmetric or general: see the first line of its file");
+                             "and symmetric or general: see the first line of its file, whose "
+                             "spaces must be plain ones");
     }
     next_line(in);
 }
@@ -243,6 +244,9 @@ static void scale(fl_setup *setup, fl_sparse *matrix, const double *scales) {
 fl_sparse fl_read_matrix_market(fl_setup *setup, const char *text, size_t bytes) {
     reader in = {.setup = setup, .at = text, .line = 1};
     read_banner(&in);
+    if (strlen(text) != bytes) {
+        fl_refuse(setup, "the matrix file holds a NUL byte, so it is damaged or not text");
+    }
     fl_sparse matrix = {0};
     const size_t stored = read_sizes(&in, bytes, &matrix.rows);
     matrix.entries = fl_temporary(setup, (2 * stored + matrix.rows) * sizeof *matrix.entries);

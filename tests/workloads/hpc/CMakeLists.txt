@@ -26,6 +26,10 @@ faultline_test(hpc SOURCES ../session.c kernels.c matrix_market.c trials.c LIBRA
 
 faultline_test(plugins SOURCES ../../cli/driver.c plugins.c LIBRARIES fl_base)
 add_dependencies(test-plugins faultline ${libraries})
+if(TARGET faultline-kernel)
+  add_dependencies(test-plugins faultline-kernel)
+  target_compile_definitions(test-plugins PRIVATE HAS_INSTRUCTION_FAULTS)
+endif()
 
 # A stand-in has a device memory of its own, so the kernels join the backend's library.
 if(TARGET faultline-standin)

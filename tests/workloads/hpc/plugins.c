@@ -65,3 +65,20 @@ Test(plugin, a_wrong_library_is_refused) {
     write_file("text.so", "no library");
     expect_message(2, "verify text.so", "cannot load");
 }
+
+#ifdef HAS_INSTRUCTION_FAULTS
+Test(plugin, instruction_faults_fall_in_steps_alone_and_agree_with_whole_runs) {
+    json_auto_t *fast =
+        json_of(0, "inject cg --set n=4 --fault-in instruction -n 40 -j1 -o fast.h5");
+    g_free(
+        output_of(0, "inject cg --set n=4 --fault-in instruction -n 40 -j1 --naive -o naive.h5"));
+    g_autofree char *fast_trials = trials_of("fast.h5");
+    g_autofree char *naive_trials = trials_of("naive.h5");
+    cr_expect_str_eq(fast_trials, naive_trials);
+    cr_expect(strstr(fast_trials, "product") && !strstr(fast_trials, "laplacian") &&
+                  !strstr(fast_trials, "verify"),
+              "%s", fast_trials);
+    cr_expect(number(fast, "counts.sdc") > 0 && number(fast, "counts.interruption") > 0);
+    expect_message(2, "inject " DECAY " --fault-in instruction", "must come from faultline-cc");
+}
+#endif
