@@ -97,7 +97,7 @@ void fl_instance_free(fl_instance *instance) {
 
 /* Copies all of a state but its pointers. */
 static void copy_scalars(const fl_problem *problem, void *to, const void *from) {
-    char *pointers[FL_MAX_BUFFERS];
+    char *pointers[FL_MAX_BUFFERS] = {0};
     for (size_t i = 0; i < problem->buffer_count; i++) {
         pointers[i] = fl_buffer_in(&problem->buffers[i], to);
     }
