@@ -114,8 +114,11 @@ enum {
 };
 
 /* A scratch folder is flat. For each path that the program has written or removed, it holds a link
- * KEY.path to the absolute path, and KEY with the contents unless the path was removed. */
+ * KEY.path to the absolute path, and KEY with the contents unless the path was removed. It also
+ * holds the run's two output streams. */
 #define FL_PATH_SUFFIX ".path"
+#define FL_STDOUT "stdout"
+#define FL_STDERR "stderr"
 #define FL_ENTRY_SIZE 33
 
 /* The runtime's own memory: many bit flips away from every address that a program uses. */
@@ -214,6 +217,7 @@ typedef enum {
     FL_EVENT_PAUSED,    /* a forked trial and its twin have both stopped */
     FL_EVENT_ENDED,     /* a forked trial is over */
     FL_EVENT_ALARM,     /* duplication saw a mismatch; the run goes on */
+    FL_EVENT_EXITING,   /* wait_status: its own, which a script that started it may hide */
     FL_EVENT_HANG,
     FL_EVENT_FAILED, /* the runtime could not do its job */
 } fl_event_kind;

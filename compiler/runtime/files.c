@@ -22,9 +22,31 @@ static int call_at(long number, int folder, const char *path, int flags, long th
     return path ? (int)syscall(number, folder, path, third, fourth, fifth) : -1;
 }
 
+/* Whether the path, such as /dev/stdout, leads to the file that takes the run's stdout or stderr.
+ * That file stands for a terminal, which opening neither empties nor rewinds. */
+static bool reopens_stream(int folder, const char *path, int flags) {
+    if ((flags & O_ACCMODE) == O_RDONLY) {
+        return false;
+    }
+    const int saved_errno = errno;
+    const char *const streams[] = {FL_STDOUT, FL_STDERR};
+    struct stat named;
+    struct stat stream;
+    bool is_stream = false;
+    if (syscall(SYS_newfstatat, folder, path, &named, 0) == 0) {
+        for (size_t i = 0; i < sizeof streams / sizeof *streams; i++) {
+            is_stream |= syscall(SYS_newfstatat, FL_FD_FILES, streams[i], &stream, 0) == 0 &&
+                         stream.st_dev == named.st_dev && stream.st_ino == named.st_ino;
+        }
+    }
+    errno = saved_errno;
+    return is_stream;
+}
+
 /* On x86-64 a variadic mode arrives where a fixed one does, and the kernel ignores a needless one.
  */
 static int open_at(int folder, const char *path, int flags, mode_t mode) {
+    flags = reopens_stream(folder, path, flags) ? (flags & ~O_TRUNC) | O_APPEND : flags;
     return call_at(SYS_openat, folder, path, flags, flags, mode, 0);
 }
 FL_REPLACES(openat, open_at);
@@ -57,6 +79,7 @@ static FILE *open_stream(const char *path, const char *mode) {
     static void *cache;
     __typeof__(&open_stream) hidden = fl_hidden_function(&cache, "fopen");
     fl_path room;
+    mode = reopens_stream(AT_FDCWD, path, flags_of(mode)) ? "a" : mode;
     path = fl_overlay_path(AT_FDCWD, path, flags_of(mode), &room);
     return path ? hidden(path, mode) : NULL;
 }
@@ -67,6 +90,7 @@ static FILE *reopen_stream(const char *path, const char *mode, FILE *stream) {
     static void *cache;
     __typeof__(&reopen_stream) hidden = fl_hidden_function(&cache, "freopen");
     fl_path room;
+    mode = reopens_stream(AT_FDCWD, path, flags_of(mode)) ? "a" : mode;
     const char *redirected = fl_overlay_path(AT_FDCWD, path, flags_of(mode), &room);
     return redirected || !path ? hidden(redirected, mode, stream) : NULL;
 }

@@ -64,6 +64,7 @@ typedef struct {
     _Atomic fl_phase phase;
     fl_start start;
     pid_t pid;
+    bool is_wrapped; /* its parent is not the harness */
 
     fl_module *modules; /* the latest first */
     uint64_t operand_count;

@@ -147,6 +147,13 @@ static void map_weights(void) {
     fl_state->weight_count = size > 0 ? (uint64_t)size / sizeof(uint32_t) : 0;
 }
 
+static void report_exit(int status, void *unused) {
+    (void)unused;
+    if (fl_state->is_wrapped && getpid() == fl_state->pid) {
+        fl_send(&(fl_event){.kind = FL_EVENT_EXITING, .wait_status = W_EXITCODE(status & 0xff, 0)});
+    }
+}
+
 /* Of the processes that one command starts, the first instrumented one finds the orders. */
 static void look_for_orders(void) {
     fl_order order;
@@ -174,7 +181,11 @@ static void look_for_orders(void) {
     if (fl_state->phase == FL_PHASE_COUNTING) {
         fl_forbid_signals(true);
     }
-    fl_send(&(fl_event){.kind = FL_EVENT_STARTED, .flag = getppid() != order.start.harness});
+    fl_state->is_wrapped = getppid() != order.start.harness;
+    if (fl_state->is_wrapped) {
+        on_exit(report_exit, NULL);
+    }
+    fl_send(&(fl_event){.kind = FL_EVENT_STARTED, .flag = fl_state->is_wrapped});
 }
 
 static void unprotect(const void *start, size_t size) {
@@ -272,6 +283,7 @@ static _Noreturn void report_and_leave(int status) {
         fflush_unlocked(stderr);
     }
     report_counts();
+    report_exit(status, NULL);
     leave(status);
 }
 FL_REPLACES(_exit, report_and_leave);

@@ -33,6 +33,13 @@ static char *show_value(const fl_shape *shape, uint64_t bits) {
     return g_strdup_printf("%.*g", spare == 0 ? 17 : 9, fl_dtype_decode(shape->site.dtype, bits));
 }
 
+static char *describe_end(const fl_trial *trial, int wait_status) {
+    if (trial->cause == FL_CAUSE_CRASH && !WIFSIGNALED(wait_status)) {
+        return g_strdup("crashes under the script that started it");
+    }
+    return trial->cause == FL_CAUSE_HANG ? g_strdup("hangs") : fl_describe_end(wait_status);
+}
+
 bool fl_explain_trial(const fl_program *program, const fl_batch *batch, const fl_trial *trial,
                       const fl_code_operand *operand, int folder, int wait_status,
                       fl_error *error) {
@@ -50,8 +57,7 @@ bool fl_explain_trial(const fl_program *program, const fl_batch *batch, const fl
     if (trial->detected) {
         fl_explain(batch, "Duplication detected it. With the alarm ignored:");
     }
-    g_autofree char *end =
-        trial->cause == FL_CAUSE_HANG ? g_strdup("hangs") : fl_describe_end(wait_status);
+    g_autofree char *end = describe_end(trial, wait_status);
     g_auto(fl_outputs) outputs = {0};
     if (!fl_outputs_read(&outputs, folder, wait_status, error)) {
         return false;

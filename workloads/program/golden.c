@@ -166,6 +166,10 @@ static bool survey(fl_program *program, clean_run *run, fl_error *error) {
     }
     g_autoptr(GBytes) description = g_mapped_file_get_bytes(mapped);
     fl_catalog_read(&program->catalog, description);
+    fl_judge_learn_appended(&program->judge, &run->outputs, program->catalog.inputs);
+    if (program->judge.check_command) {
+        fl_outputs_detach(&run->outputs); /* the command may rewrite them */
+    }
     if (!fl_judge_verify(&program->judge, &program->cell, program->cell.files, &run->outputs,
                          &program->objection, error)) {
         return false;

@@ -2,6 +2,7 @@
 
 #include "workloads/program/launch.h"
 
+#include <string.h>
 #include <sys/wait.h>
 
 /* Outputs are bytes, not always UTF-8. */
@@ -58,6 +59,7 @@ void fl_judge_open(fl_judge *judge, const fl_experiment *experiment) {
         .tolerance = {fl_option_real(experiment, "tolerance"),
                       fl_option_real(experiment, "absolute-tolerance")},
         .durations = g_hash_table_new(NULL, NULL),
+        .appended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
 }
 
@@ -67,6 +69,7 @@ void fl_judge_close(fl_judge *judge) {
     g_clear_pointer(&judge->ignored, g_regex_unref);
     g_regex_unref(judge->not_finite);
     g_hash_table_unref(judge->durations);
+    g_hash_table_unref(judge->appended);
     fl_outputs_clear(&judge->golden);
 }
 
@@ -112,11 +115,30 @@ char *fl_judge_criterion(const fl_judge *judge) {
     return g_strjoinv(", ", (char **)clauses->pdata);
 }
 
-static bool appears(const GRegex *pattern, const fl_outputs *outputs) {
-    for (guint i = 0; i < outputs->files->len; i++) {
+void fl_judge_learn_appended(fl_judge *judge, const fl_outputs *golden, GPtrArray *inputs) {
+    for (guint i = 0; i < golden->files->len; i++) {
+        const fl_output *output = fl_outputs_at(golden, i);
+        g_autoptr(GMappedFile) before =
+            g_ptr_array_find_with_equal_func(inputs, output->name, g_str_equal, NULL)
+                ? g_mapped_file_new(output->name, false, NULL)
+                : NULL;
+        const size_t old = before ? g_mapped_file_get_length(before) : 0;
         size_t size = 0;
-        const char *text = g_bytes_get_data(fl_outputs_at(outputs, i)->contents, &size);
-        if (size > 0 && g_regex_match_full(pattern, text, (gssize)size, 0, 0, NULL, NULL)) {
+        const char *text = g_bytes_get_data(output->contents, &size);
+        if (old > 0 && old < size && memcmp(g_mapped_file_get_contents(before), text, old) == 0) {
+            g_hash_table_insert(judge->appended, g_strdup(output->name), GSIZE_TO_POINTER(old));
+        }
+    }
+}
+
+static bool appears(const fl_judge *judge, const GRegex *pattern, const fl_outputs *outputs) {
+    for (guint i = 0; i < outputs->files->len; i++) {
+        const fl_output *output = fl_outputs_at(outputs, i);
+        const size_t old = GPOINTER_TO_SIZE(g_hash_table_lookup(judge->appended, output->name));
+        size_t size = 0;
+        const char *text = g_bytes_get_data(output->contents, &size);
+        if (size > old &&
+            g_regex_match_full(pattern, text + old, (gssize)(size - old), 0, 0, NULL, NULL)) {
             return true;
         }
     }
@@ -127,12 +149,12 @@ bool fl_judge_verify(const fl_judge *judge, const fl_run_cell *cell, int folder,
                      const fl_outputs *outputs, const char **objection, fl_error *error) {
     *objection = NULL;
     for (guint i = 0; i < judge->required->len; i++) {
-        if (!appears(judge->required->pdata[i], outputs)) {
+        if (!appears(judge, judge->required->pdata[i], outputs)) {
             *objection = "no whole words of its output match --pass";
         }
     }
     for (guint i = 0; i < judge->forbidden->len; i++) {
-        if (appears(judge->forbidden->pdata[i], outputs)) {
+        if (appears(judge, judge->forbidden->pdata[i], outputs)) {
             *objection = "its output matches --fail";
         }
     }

@@ -18,6 +18,7 @@ typedef struct {
     fl_tolerance tolerance;
     fl_outputs golden;     /* set by the caller, and cleared with the judge */
     GHashTable *durations; /* an output and a line to a mask of the numbers there that are times */
+    GHashTable *appended;  /* the name of an output to how many bytes it had before the run */
 } fl_judge;
 
 bool fl_check_regex(const char *text, fl_error *error);
@@ -34,6 +35,10 @@ bool fl_judge_needs_golden_files(const fl_judge *judge);
 
 /* A new phrase for the "criterion" fact. */
 char *fl_judge_criterion(const fl_judge *judge);
+
+/* Finds the files that the golden run only added to, so that --pass and --fail do not read the
+ * verdicts of earlier runs in a log. `inputs` has the paths of the files that it opened intact. */
+void fl_judge_learn_appended(fl_judge *judge, const fl_outputs *golden, GPtrArray *inputs);
 
 /* Runs the declared verification on the outputs, which were read from `folder`. If it fails,
  * `*objection` says why; otherwise it is NULL. */

@@ -196,8 +196,10 @@ static bool try_at(attempt *run, const fl_start *start, fl_error *error) {
 static bool judge(attempt *run, fl_error *error) {
     const fl_lane *lane = run->lane;
     const int folder = run->injection.forks ? lane->cell.trial_files : lane->cell.files;
-    fl_cause cause = run->has_hung ? FL_CAUSE_HANG : FL_CAUSE_IDENTICAL;
-    if (!run->has_hung && !run->has_converged &&
+    /* A script carries on after its program has died, and what it then leaves is no SDC. */
+    const bool has_died = lane->program->is_wrapped && !lane->server.inner_has_exited;
+    fl_cause cause = run->has_hung ? FL_CAUSE_HANG : has_died ? FL_CAUSE_CRASH : FL_CAUSE_IDENTICAL;
+    if (cause == FL_CAUSE_IDENTICAL && !run->has_converged &&
         !fl_judge_run(&lane->program->judge, &lane->cell, folder, run->wait_status, &cause,
                       error)) {
         return false;

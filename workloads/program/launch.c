@@ -222,6 +222,10 @@ static bool take_event(fl_child *child, fl_event *event) {
     do {
         size = recv(child->control, event, sizeof *event, MSG_DONTWAIT | MSG_TRUNC);
     } while (size > 0 ? size != sizeof *event : size < 0 && errno == ECONNRESET);
+    if (size > 0 && event->kind == FL_EVENT_EXITING) {
+        child->inner_has_exited = true;
+        child->inner_status = event->wait_status;
+    }
     return size > 0;
 }
 
@@ -238,6 +242,9 @@ fl_child_news fl_child_await(fl_child *child, fl_patience *patience, fl_event *e
         child->has_hung_up |= (watched[0].revents & POLLHUP) != 0;
         if (ended) {
             fl_child_stop(child);
+            if (child->inner_status != 0 && WIFEXITED(child->wait_status)) {
+                child->wait_status = child->inner_status;
+            }
             return FL_CHILD_ENDED;
         }
         if (ready == 0 && is_overdue(patience)) {

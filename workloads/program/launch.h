@@ -26,6 +26,11 @@ typedef struct {
     bool has_hung_up;
     int wait_status;    /* once it has ended */
     double cpu_seconds; /* likewise; its children's are included */
+
+    /* Of the instrumented program, where a script starts it. A status other than 0 also replaces
+     * the script's own in `wait_status`. */
+    bool inner_has_exited;
+    int inner_status;
 } fl_child;
 
 bool fl_child_start(fl_child *child, const fl_run_cell *cell, const fl_launch *launch,

@@ -87,6 +87,14 @@ bool fl_outputs_read(fl_outputs *outputs, int folder, int wait_status, fl_error 
     return well || cannot_use(error);
 }
 
+void fl_outputs_detach(fl_outputs *outputs) {
+    for (guint i = 0; i < outputs->files->len; i++) {
+        fl_output *output = &g_array_index(outputs->files, fl_output, i);
+        g_autoptr(GBytes) mapped = output->contents;
+        output->contents = g_bytes_new(g_bytes_get_data(mapped, NULL), g_bytes_get_size(mapped));
+    }
+}
+
 void fl_outputs_clear(fl_outputs *outputs) {
     g_clear_pointer(&outputs->files, g_array_unref);
 }

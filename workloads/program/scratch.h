@@ -3,11 +3,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "compiler/protocol.h"
 
 #include <glib.h>
-
-#define FL_STDOUT "stdout"
-#define FL_STDERR "stderr"
 
 typedef struct {
     char *name; /* FL_STDOUT, FL_STDERR or an absolute path */
@@ -24,6 +22,10 @@ typedef struct {
 
 /* The outputs stay valid when the folder is emptied. */
 bool fl_outputs_read(fl_outputs *outputs, int folder, int wait_status, fl_error *error);
+
+/* Copies the contents, which until then are mapped from their files and change with them. */
+void fl_outputs_detach(fl_outputs *outputs);
+
 void fl_outputs_clear(fl_outputs *outputs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_outputs, fl_outputs_clear)
 

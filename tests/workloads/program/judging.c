@@ -125,3 +125,47 @@ Test(program_judging, a_script_may_start_the_program) {
     build("-O2", INPUT "int main(void) { printf(\"%u\\n\", input() & 15); }\n");
     expect_rates(EVERY_BIT "-- sh -c './p >middle; cat middle; rm middle'", 4 / 32.0, 0);
 }
+
+Test(program_judging, a_script_hides_neither_a_crash_nor_an_exit_status) {
+    build("-O2", INPUT "int main(void) {\n"
+                       "    unsigned x = input();\n"
+                       "    if (x & 0x18) abort();\n"
+                       "    if (x & 0x20) exit(1);\n"
+                       "    if (x & 0x40) _exit(2);\n"
+                       "    puts(x & 1 ? \"good\" : \"bad\");\n"
+                       "}\n");
+    expect_rates(EVERY_BIT "--bits 0-7 -- sh -c './p | cat'", 1 / 8.0, 4 / 8.0);
+    json_auto_t *trials = latest_trials();
+    cr_expect_eq(count_where(trials, "cause", "crash"), 2);
+    expect_rates(EVERY_BIT "--bits 0-7 --pass good -- sh -c './p; exit $?'", 3 / 8.0, 2 / 8.0);
+}
+
+Test(program_judging, opening_stdout_or_stderr_by_name_loses_no_earlier_output) {
+    build("-O2", INPUT "#include <fcntl.h>\n"
+                       "int main(void) {\n"
+                       "    unsigned x = input();\n"
+                       "    printf(\"%u\\n\", x & 1), fflush(stdout);\n"
+                       "    fprintf(stderr, \"%u\\n\", x & 6);\n"
+                       "    fputs(\"done\\n\", fopen(\"/dev/stdout\", \"w\"));\n"
+                       "    fputs(\"done\\n\", freopen(\"/dev/fd/1\", \"w\", stdout));\n"
+                       "    dprintf(creat(\"/dev/stderr\", 0666), \"done\\n\");\n"
+                       "}\n");
+    expect_rates(EVERY_BIT "--bits 0-7 -- ./p", 3 / 8.0, 0);
+}
+
+Test(program_judging, verdicts_that_earlier_runs_left_in_a_log_do_not_count) {
+    build("-O2",
+          INPUT "int main(int count, char **words) {\n"
+                "    fputs(input() & 2 ? \"bad\\n\" : \"good\\n\", fopen(\"log\", words[1]));\n"
+                "}\n");
+    write_file("log", "good\n");
+    expect_rates(EVERY_BIT "--bits 0-3 --pass good -- ./p a", 1 / 4.0, 0);
+    expect_rates(EVERY_BIT "--bits 0-3 --pass good -- ./p w", 1 / 4.0, 0);
+    write_file("log", "bad\n");
+    expect_rates(EVERY_BIT "--bits 0-3 --fail bad -- ./p a", 1 / 4.0, 0);
+}
+
+Test(program_judging, a_check_command_that_empties_a_file_leaves_the_golden_one_whole) {
+    build("-O2", INPUT "int main(void) { fprintf(fopen(\"out\", \"w\"), \"%u\", input() & 3); }\n");
+    expect_rates(EVERY_BIT "--bits 0-3 --check-command 'grep 1 out && : >out' -- ./p", 2 / 4.0, 0);
+}
