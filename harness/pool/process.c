@@ -14,7 +14,8 @@ enum {
 };
 
 /* By default an OpenMP thread spins for milliseconds before it sleeps, which on a busy machine
- * starves the thread that it waits for. Some tens of microseconds bridge the gaps between passes. */
+ * starves the thread that it waits for. Some tens of microseconds bridge the gaps between passes.
+ */
 static char **worker_environment(void) {
     char **environment = g_get_environ();
     return g_environ_getenv(environment, "OMP_WAIT_POLICY")
