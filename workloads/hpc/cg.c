@@ -54,6 +54,12 @@ FL_BODY double weighted(size_t i, const solver *a) {
 }
 FL_SUM(weighted, solver)
 
+FL_BODY double squared_term(size_t i, const solver *a) {
+    const double term = a->weighted_columns[i] * a->x[i];
+    return term * term;
+}
+FL_SUM(squared_term, solver)
+
 static fl_sparse laplacian(fl_setup *setup, int32_t n) {
     const int32_t rows = n * n * n;
     fl_sparse matrix = {(size_t)rows, 0, NULL};
@@ -156,15 +162,20 @@ static double verify(const void *state) {
 }
 
 /* r + A x = b in every iteration, so w . r + (A^T w) . x stays at w . b. That holds every product
- * so far to the matrix as it was loaded. The threshold is a hundredth of what verification allows.
- */
+ * so far to the matrix as it was loaded. The threshold is a hundredth of what verification allows,
+ * unless rounding can cost more: each step rounds every term of (A^T w) . x, independently. */
 static bool check(fl_stepper *run, void *state) {
     solver *a = (solver *)state;
     const double sum = sum_weighted(run, a->rows, a);
     if (run->step == 0) {
         a->weighted_b = sum;
     }
-    return fabs(sum - a->weighted_b) <= a->allowed_residual / 100;
+    const double drift = fabs(sum - a->weighted_b);
+    if (drift <= a->allowed_residual / 100) {
+        return true;
+    }
+    const double squares = (double)(run->step + 1) * sum_squared_term(run, a->rows, a);
+    return isfinite(squares) && drift <= 16 * DBL_EPSILON * sqrt(squares);
 }
 
 FL_NAMED_KERNEL(cg) = {

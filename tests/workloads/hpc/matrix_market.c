@@ -91,3 +91,31 @@ Test(matrix_market, bad_files_are_refused_with_their_cause) {
                   "%s: %s", cases[i][0], session->error.message);
     }
 }
+
+static void expect_no_false_alarm(const char *setting) {
+    g_autofree char *options = g_strconcat("protect=invariant set=", setting, NULL);
+    bool passed = false;
+    test_close(test_verification(&fl_hpc_workload, "cg", options, &passed));
+    cr_expect(passed, "%s", setting);
+}
+
+/* `band` runs from the diagonal outwards. */
+static void expect_no_false_alarm_on_band(int order, const int *band, int width) {
+    g_autoptr(GString) text = g_string_new(BANNER "coordinate integer symmetric\n");
+    g_string_append_printf(text, "%d %d %d\n", order, order,
+                           order * width - width * (width - 1) / 2);
+    for (int k = 0; k < width; k++) {
+        for (int column = 1; column + k <= order; column++) {
+            g_string_append_printf(text, "%d %d %d\n", column + k, column, band[k]);
+        }
+    }
+    g_autofree char *setting = write_matrix(text->str);
+    expect_no_false_alarm(setting);
+    unlink(strchr(setting, '=') + 1);
+}
+
+Test(matrix_market, rounding_raises_no_alarm_on_hard_systems) {
+    expect_no_false_alarm_on_band(3000, (const int[]){2, -1}, 2);
+    expect_no_false_alarm_on_band(200, (const int[]){6, -4, 1}, 3);
+    expect_no_false_alarm("tolerance=1e-13");
+}
