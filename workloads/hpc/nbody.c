@@ -6,6 +6,13 @@ enum {
     LANES = 8
 };
 
+/* Sums over the bodies, for each axis. */
+typedef struct {
+    double centre[3]; /* of mass, times the total mass */
+    double momentum[3];
+    double angular_momentum[3];
+} totals;
+
 typedef struct {
     size_t n;
     size_t steps;
@@ -13,6 +20,7 @@ typedef struct {
     float softening_squared;
     double time;
     double first_energy;
+    totals first_totals;
     double first_moment;
     float *position; /* [3][n] */
     float *velocity; /* [3][n] */
@@ -83,6 +91,22 @@ static double energy(const cluster *a) {
     return total;
 }
 
+static totals add_up(const cluster *a) {
+    totals sums = {{0}, {0}, {0}};
+    for (size_t axis = 0; axis < 3; axis++) {
+        const size_t next = (axis + 1) % 3 * a->n;
+        const size_t last = (axis + 2) % 3 * a->n;
+        for (size_t i = 0; i < a->n; i++) {
+            const double mass = a->mass[i];
+            sums.centre[axis] += mass * a->position[axis * a->n + i];
+            sums.momentum[axis] += mass * a->velocity[axis * a->n + i];
+            sums.angular_momentum[axis] += mass * a->position[next + i] * a->velocity[last + i] -
+                                           mass * a->position[last + i] * a->velocity[next + i];
+        }
+    }
+    return sums;
+}
+
 /* A uniform ball, with speeds a little below virial equilibrium. */
 static void scatter(fl_setup *setup, cluster *a) {
     for (size_t i = 0; i < a->n; i++) {
@@ -109,6 +133,7 @@ static void set_up(fl_setup *setup, void *state) {
     fl_buffer(setup, &a->mass, "mass", FL_F32, a->n, FL_ROLE_INPUT);
     scatter(setup, a);
     a->first_energy = energy(a);
+    a->first_totals = add_up(a);
     setup->step_operations = 18 * (double)(a->n * a->n);
     setup->step_bytes = 112 * (double)a->n;
     setup->check_operations = 12 * (double)a->n;
@@ -123,10 +148,22 @@ static bool step(fl_stepper *run, void *state) {
     return run->step + 1 < a->steps;
 }
 
-/* The scheme is of second order, so energy errs by about (dt / the crossing time)^2 = 2.5e-5. */
+/* The scheme is of second order, so energy errs by about (dt / the crossing time)^2 = 2.5e-5.
+ * It keeps the totals exactly, but for rounding. They may err as if every rounding went one way:
+ * an epsilon a step, on coordinates that grow from 1 to about 1 + the duration. */
 static double verify(const void *state) {
     const cluster *a = (const cluster *)state;
-    return fabs(energy(a) / a->first_energy - 1) / 1e-4;
+    const double duration = (double)a->steps * a->dt;
+    const double rounding = (double)a->steps * FLT_EPSILON * (1 + duration);
+    const totals last = add_up(a);
+    totals expected = a->first_totals;
+    for (size_t axis = 0; axis < 3; axis++) {
+        expected.centre[axis] += expected.momentum[axis] * duration;
+    }
+    double error = largest_difference(last.centre, expected.centre, 3);
+    error = worse(error, largest_difference(last.momentum, expected.momentum, 3));
+    error = worse(error, largest_difference(last.angular_momentum, expected.angular_momentum, 3));
+    return worse(error / rounding, fabs(energy(a) / a->first_energy - 1) / 1e-4);
 }
 
 /* Momentum is conserved and the centre of mass moves evenly, so the sum of m (x - (1 + t) v) is
@@ -144,7 +181,7 @@ static bool check(fl_stepper *run, void *state) {
 FL_NAMED_KERNEL(nbody) = {
     .version = FL_API_VERSION,
     .state_bytes = sizeof(cluster),
-    .criterion = "total energy conserved to 1e-4",
+    .criterion = "energy to 1e-4; momentum, angular momentum and the centre of mass to rounding",
     .setup = set_up,
     .step = step,
     .verify = verify,

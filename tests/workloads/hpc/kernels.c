@@ -73,6 +73,19 @@ Test(verification, rejects_one_wrong_element_and_nan_in_every_result) {
     }
 }
 
+Test(verification, nbody_rejects_its_first_state_and_reversed_velocities) {
+    solved run = solve("nbody", 1);
+    const void *state = run.machine.primary->state;
+    cr_expect_gt(fl_problem_verify(run.problem, run.problem->start.state), 1);
+    float *velocity = (float *)array_in(&run, state, "velocity");
+    for (size_t i = 0; i < run.problem->buffers[1].count; i += 5) {
+        velocity[i] = -velocity[i];
+        cr_expect(fabsf(velocity[i]) < 0.003 || fl_problem_verify(run.problem, state) > 1);
+        velocity[i] = -velocity[i];
+    }
+    forget(&run);
+}
+
 Test(kernels, no_bit_depends_on_the_number_of_threads) {
     for (size_t i = 0; i < G_N_ELEMENTS(tiny); i++) {
         solved alone = solve(tiny[i].name, 1);
