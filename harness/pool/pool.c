@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -180,6 +181,11 @@ static bool lose_worker(trial_pool *pool, slot *lane, bool hung, fl_error *error
         return fl_process_lost(&lane->worker, error);
     }
     const int status = fl_process_end(&lane->worker);
+    if (!hung && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+        return fl_fail(error, FL_CANNOT_RUN,
+                       "a worker died of SIGKILL, which is no outcome of a trial and may mean that "
+                       "memory ran out: run the command again to resume, perhaps with a lower -j");
+    }
     skip_done(pool->work, lane);
     if (!lane->suspect) {
         lane->suspect = lane->next < lane->sent_to;

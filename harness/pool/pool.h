@@ -2,7 +2,8 @@
  *
  * A device gets one threaded worker, whose death is an error. A workload that may crash gets one
  * worker for each job on the CPU, and one on a GPU. When such a worker dies or falls silent, its
- * trial runs again, alone in a fresh worker, and is an interruption only if that fails too. */
+ * trial runs again, alone in a fresh worker, and is an interruption only if that fails too.
+ * A SIGKILL from elsewhere, as when memory runs out, is always an error. */
 #pragma once
 
 #include "harness/pool/session.h"

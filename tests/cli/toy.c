@@ -20,7 +20,7 @@ static const fl_option options[] = {
      .help = "An input"},
     {.name = "mischief",
      .kind = FL_OPTION_CHOICE,
-     .argument = "none|crash|exit|hang|stall|crash-in-company|twice|skip|fail|drift",
+     .argument = "none|crash|killed|exit|hang|stall|crash-in-company|twice|skip|fail|drift",
      .fallback = "none",
      .commands = FL_WORKLOAD_COMMANDS,
      .help = "What to do at one trial"},
@@ -90,6 +90,9 @@ static int misbehave(const fl_context *context, const fl_batch *batch, fl_trial 
     if (does(context, "crash") || (does(context, "crash-in-company") && batch->count > 1)) {
         signal(SIGSEGV, SIG_DFL); /* past the sanitizer's handler */
         raise(SIGSEGV);
+    }
+    if (does(context, "killed")) {
+        raise(SIGKILL);
     }
     if (does(context, "exit")) {
         _exit(9);

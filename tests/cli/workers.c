@@ -58,6 +58,10 @@ Test(workers, a_trial_that_hangs_is_an_interruption) {
     expect_one_interruption("hang", "hang");
 }
 
+Test(workers, a_kill_from_elsewhere_is_an_error_and_no_interruption) {
+    expect_message(3, "inject fragile -n 100 -j 2 --mischief killed", "memory ran out");
+}
+
 Test(workers, a_death_that_does_not_recur_alone_leaves_no_trace) {
     g_free(output_of(0, "inject fragile -n 100 -j 2 -o calm.h5"));
     g_free(output_of(0, "inject fragile -n 100 -j 2 --mischief crash-in-company"));
