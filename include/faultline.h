@@ -155,7 +155,10 @@ typedef struct {
 
     /* The error over its tolerance: at most 1 passes, and NaN fails. It runs on the host, and
      * sees the state as `setup` left it, except that the results are the run's. Those may hold
-     * anything, so indices among them must be checked. */
+     * anything, so indices among them must be checked.
+     *
+     * If the fault-free result is finite, a trial whose result holds a NaN or an infinity is an SDC
+     * and `verify` is not asked. That goes for faults in buffers and in instructions alike. */
     double (*verify)(const void *state);
 
     /* Whether the algorithm's invariant holds; may be NULL. It is called as `step` is: at step 0,

@@ -17,6 +17,7 @@ typedef struct {
     fl_machine machine;
     fl_buffer_trials *trials;
     double error_ratio; /* of the fault-free run */
+    bool finite;        /* likewise */
     fl_case timed;
 } stepped;
 
@@ -151,10 +152,11 @@ static bool run_fault_free(stepped *work, bool protected, double *seconds, fl_er
                    fl_option_text(work->context->experiment, "protect"), device->name);
 }
 
-static bool judge_fault_free(stepped *work, double *ratio, fl_error *error) {
+static bool judge_fault_free(stepped *work, fl_error *error) {
     fl_image result = {0};
     const bool saved = fl_instance_save(work->machine.primary, &result, FL_RESULTS);
-    *ratio = saved ? fl_problem_verify(work->problem, result.state) : NAN;
+    work->error_ratio = saved ? fl_problem_verify(work->problem, result.state) : NAN;
+    work->finite = saved && !fl_problem_has_non_finite(work->problem, result.state);
     fl_image_clear(&result);
     return saved || fl_fail(error, FL_CANNOT_RUN, "there is no memory for the kernel's result");
 }
@@ -167,8 +169,7 @@ bool fl_stepped_verify(void *workload, bool *passed, fl_error *error) {
     double seconds = 0;
     if (!fl_machine_open(&work->machine, work->problem, context->device, guard, for_trials,
                          error) ||
-        !run_fault_free(work, false, &seconds, error) ||
-        !judge_fault_free(work, &work->error_ratio, error)) {
+        !run_fault_free(work, false, &seconds, error) || !judge_fault_free(work, error)) {
         return false;
     }
     *passed = work->error_ratio <= 1;
@@ -179,6 +180,10 @@ bool fl_stepped_verify(void *workload, bool *passed, fl_error *error) {
                  json_pack("[[I o? b]]", steps, json_real(work->error_ratio), *passed),
                  context->experiment->command == FL_COMMAND_VERIFY);
     return !*passed || guard == FL_UNGUARDED || run_fault_free(work, true, &seconds, error);
+}
+
+bool fl_stepped_result_is_finite(const void *workload) {
+    return ((const stepped *)workload)->finite;
 }
 
 static bool require_verification(stepped *work, fl_error *error) {
@@ -219,7 +224,8 @@ bool fl_stepped_cases(void *workload, const fl_case **cases, size_t *count, fl_e
     const fl_setup *costs = &problem->declared;
     const double steps = (double)work->machine.primary->run.step;
     const double checks = 1 + ceil(steps / (double)costs->check_every);
-    const double snapshot = (double)fl_problem_bytes(problem, FL_CARRIED);
+    const bool takes_snapshots = work->machine.primary->run.step > costs->check_every;
+    const double snapshot = takes_snapshots ? (double)fl_problem_bytes(problem, FL_CARRIED) : 0;
     fl_case *timed = &work->timed;
     *timed = (fl_case){.name = work->context->experiment->workload,
                        .operations = steps * costs->step_operations,

@@ -24,6 +24,9 @@ bool fl_stepped_time(void *workload, size_t index, fl_variant variant, uint64_t 
                      double *seconds, fl_error *error);
 void fl_stepped_close(void *workload);
 
+/* After fl_stepped_verify: whether the fault-free result holds no NaN and no infinity. */
+bool fl_stepped_result_is_finite(const void *workload);
+
 #define FL_STEPPED_WORKLOAD                                                                        \
     .options = fl_stepped_options, .may_crash = true, .verify = fl_stepped_verify,                 \
     .golden = fl_stepped_golden, .run_trials = fl_stepped_run_trials, .cases = fl_stepped_cases,   \

@@ -83,22 +83,12 @@ static size_t choose_spacing(const fl_problem *problem, size_t steps) {
     return (steps + count - 1) / count;
 }
 
-static bool take_checkpoints(fl_buffer_trials *trials, fl_error *error) {
-    fl_machine *machine = trials->machine;
-    fl_instance *primary = machine->primary;
+/* Fails unless the fault-free run that has just ended repeated the golden one. */
+static bool check_rerun(const fl_buffer_trials *trials, fl_ending ending, const char *complaint,
+                        fl_error *error) {
     const fl_problem *problem = trials->problem;
-    fl_instance_load(primary, &problem->start, FL_CARRIED);
-    fl_machine_arm(machine);
-    fl_ending ending = FL_RUNNING;
-    for (size_t i = 0; ending == FL_RUNNING && primary->run.step < trials->golden.step; i++) {
-        if (!trials->naive && !keep(primary, &trials->checkpoints[i], FL_CARRIED, error)) {
-            return false;
-        }
-        fl_instance_poison_scratch(primary);
-        ending = fl_machine_advance(machine, primary->run.step + trials->spacing);
-    }
     fl_image last = {0};
-    const bool kept = keep(primary, &last, FL_RESULTS | FL_INPUTS, error);
+    const bool kept = keep(trials->machine->primary, &last, FL_RESULTS | FL_INPUTS, error);
     const char *input =
         kept ? first_difference(problem, last.state, problem->start.state, FL_INPUTS) : NULL;
     const bool repeated = kept && ending == FL_FINISHED && last.step == trials->golden.step &&
@@ -108,10 +98,43 @@ static bool take_checkpoints(fl_buffer_trials *trials, fl_error *error) {
         return fl_fail(error, FL_BAD_INPUT, "the kernel writes its input '%s': use FL_ROLE_STATE",
                        input);
     }
-    return kept && (repeated || fl_fail(error, FL_BAD_INPUT,
-                                        "two fault-free runs differ: the kernel keeps something "
-                                        "outside its state, reads scratch that the step has not "
-                                        "written, or has a race; or the device is faulty"));
+    return kept && (repeated || fl_fail(error, FL_BAD_INPUT, "%s", complaint));
+}
+
+/* --naive keeps this one alone: its rollbacks resume too, so it needs the same self-check. */
+static size_t middle_checkpoint(const fl_buffer_trials *trials) {
+    return (trials->golden.step + trials->spacing - 1) / trials->spacing / 2;
+}
+
+static bool take_checkpoints(fl_buffer_trials *trials, fl_error *error) {
+    fl_machine *machine = trials->machine;
+    fl_instance *primary = machine->primary;
+    fl_instance_load(primary, &trials->problem->start, FL_CARRIED);
+    fl_machine_arm(machine);
+    fl_ending ending = FL_RUNNING;
+    for (size_t i = 0; ending == FL_RUNNING && primary->run.step < trials->golden.step; i++) {
+        const bool needed = !trials->naive || i == middle_checkpoint(trials);
+        if (needed && !keep(primary, &trials->checkpoints[i], FL_CARRIED, error)) {
+            return false;
+        }
+        fl_instance_poison_scratch(primary);
+        ending = fl_machine_advance(machine, primary->run.step + trials->spacing);
+    }
+    return check_rerun(trials, ending,
+                       "two fault-free runs differ: the kernel keeps something outside its state, "
+                       "reads scratch that the step has not written, or has a race; or the device "
+                       "is faulty",
+                       error);
+}
+
+/* Hidden state that step 0 resets survives a rerun from the start, but not one from the middle. */
+static bool check_resuming(fl_buffer_trials *trials, fl_error *error) {
+    fl_machine *machine = trials->machine;
+    fl_instance_load(machine->primary, &trials->checkpoints[middle_checkpoint(trials)], FL_CARRIED);
+    return check_rerun(trials, fl_machine_advance(machine, trials->golden.step),
+                       "a fault-free run that resumes from a checkpoint differs from a whole one: "
+                       "the kernel keeps something outside its state, such as a static variable",
+                       error);
 }
 
 static void list_sites(fl_buffer_trials *trials) {
@@ -139,7 +162,7 @@ fl_buffer_trials *fl_buffer_trials_new(fl_machine *machine, bool naive, fl_golde
     trials->spacing = choose_spacing(problem, steps);
     machine->step_limit = GOLDEN_RUNS_TO_A_HANG * steps;
     if (!keep(machine->primary, &trials->golden, FL_RESULTS, error) ||
-        !take_checkpoints(trials, error)) {
+        !take_checkpoints(trials, error) || !check_resuming(trials, error)) {
         fl_buffer_trials_free(trials);
         return NULL;
     }

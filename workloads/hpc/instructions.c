@@ -24,12 +24,13 @@ static bool suits(const fl_experiment *experiment) {
 }
 
 /* A plain run first gives the kernel's own refusals, its facts and the hashes of its inputs. */
-static bool run_plainly(fl_context *context, fl_error *error) {
+static bool run_plainly(fl_context *context, bool *finite, fl_error *error) {
     const char *name = context->experiment->workload;
     const fl_workload *family = fl_hpc_kernel(name) ? &fl_hpc_workload : &fl_plugin_workload;
     void *opened = family->open(context, error);
     bool passed = false;
     const bool ran = opened && family->verify(opened, &passed, error);
+    *finite = ran && fl_stepped_result_is_finite(opened);
     g_clear_pointer(&opened, family->close);
     return ran && (passed || fl_fail(error, FL_VERDICT_FAILED,
                                      "with no fault, %s fails its verification", name));
@@ -47,20 +48,23 @@ static char *beside_the_program(const char *path, fl_error *error) {
     return g_steal_pointer(&found);
 }
 
-static char **runner_command(const fl_experiment *asked, fl_error *error) {
+static char **runner_command(fl_context *context, fl_error *error) {
+    const fl_experiment *asked = context->experiment;
     const bool built_in = fl_hpc_kernel(asked->workload) != NULL;
     g_autofree char *bare = fl_without_preset(asked->workload);
     g_autofree char *runner = beside_the_program("faultline-kernel", error);
     g_autofree char *library = built_in ? beside_the_program("../lib/libfaultline-hpc-cc.so", error)
                                         : g_canonicalize_filename(bare, NULL);
-    if (!runner || !library) {
+    bool finite = false;
+    if (!runner || !library || !run_plainly(context, &finite, error)) {
         return NULL;
     }
     g_autofree char *symbol = g_strconcat("fl_cpu_kernel_", built_in ? bare : "plugin", NULL);
     g_autofree char *seed = g_strdup_printf("%" PRIu64, fl_option_count(asked, "seed"));
     const char *preset = g_str_has_suffix(asked->workload, ":large") ? "large" : "small";
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, runner, library, symbol, preset, seed, NULL);
+    g_strv_builder_add_many(words, runner, library, symbol, preset, seed, finite ? "finite" : "any",
+                            NULL);
     const json_t *settings = fl_option_list(asked, "set");
     for (size_t i = 0; i < json_array_size(settings); i++) {
         g_strv_builder_add(words, json_string_value(json_array_get(settings, i)));
@@ -94,8 +98,8 @@ static void *open_kernel(fl_context *context, fl_error *error) {
         fl_error_set(error, FL_BAD_INPUT, "a kernel's --protect needs --fault-in buffer");
         return NULL;
     }
-    g_auto(GStrv) command = runner_command(asked, error);
-    if (!command || !run_plainly(context, error)) {
+    g_auto(GStrv) command = runner_command(context, error);
+    if (!command) {
         return NULL;
     }
     json_auto_t *criterion = json_incref(json_object_get(context->facts, "criterion"));

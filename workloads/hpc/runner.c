@@ -1,6 +1,8 @@
 /* faultline-kernel: one run of a stepped kernel, as a program for instruction faults.
  *
- *   faultline-kernel LIBRARY SYMBOL small|large SEED [NAME=VALUE...]
+ *   faultline-kernel LIBRARY SYMBOL small|large SEED finite|any [NAME=VALUE...]
+ *
+ * `finite` says that the fault-free result is finite, so that any other is wrong.
  *
  * LIBRARY was built with faultline-cc, and is loaded twice. The steps run in the copy that the
  * compiler's runtime knows. Set-up and verification run in a copy that has a namespace of its own,
@@ -20,6 +22,7 @@ enum {
     SYMBOL,
     PRESET,
     SEED,
+    RESULTS,
     SETTINGS
 };
 
@@ -50,7 +53,7 @@ static bool copy_buffers(const fl_problem *problem, fl_image *working) {
 }
 
 /* The hash tells an identical result from a tolerated one. */
-static void report(const fl_problem *problem, const void *state) {
+static void report(const fl_problem *problem, const void *state, bool must_be_finite) {
     uint64_t hash = 0;
     for (size_t i = 0; i < problem->buffer_count; i++) {
         const fl_buffer_spec *buffer = &problem->buffers[i];
@@ -58,18 +61,18 @@ static void report(const fl_problem *problem, const void *state) {
             hash = XXH3_64bits_withSeed(fl_buffer_in(buffer, state), buffer->bytes, hash);
         }
     }
-    const double ratio = fl_problem_verify(problem, state);
     printf("result %016" PRIx64 "\n", hash);
-    if (ratio <= 1) {
-        printf(FL_RUNNER_PASSED "\n");
-    } else if (fl_problem_has_non_finite(problem, state)) {
+    if (must_be_finite && fl_problem_has_non_finite(problem, state)) {
         printf("the result holds nan or inf\n");
+    } else if (fl_problem_verify(problem, state) <= 1) {
+        printf(FL_RUNNER_PASSED "\n");
     } else {
         printf("the error is over the tolerance\n");
     }
 }
 
-static fl_status run_steps(const fl_problem *problem, const fl_kernel *stepping) {
+static fl_status run_steps(const fl_problem *problem, const fl_kernel *stepping,
+                           bool must_be_finite) {
     fl_image working = {0};
     fl_stepper run = {.spread = fl_spread_serially};
     const bool copied = copy_buffers(problem, &working);
@@ -77,7 +80,7 @@ static fl_status run_steps(const fl_problem *problem, const fl_kernel *stepping)
         run.step++;
     }
     if (copied && !run.stopped) {
-        report(problem, working.state);
+        report(problem, working.state, must_be_finite);
     } else {
         fprintf(stderr, "%s\n", copied ? run.stopped : "out of memory");
     }
@@ -106,5 +109,6 @@ int main(int argc, char **argv) {
     if (!problem) {
         fprintf(stderr, "%s\n", error.message);
     }
-    return (int)(problem ? run_steps(problem, stepping) : error.status);
+    const bool must_be_finite = strcmp(argv[RESULTS], "finite") == 0;
+    return (int)(problem ? run_steps(problem, stepping, must_be_finite) : error.status);
 }

@@ -1,5 +1,6 @@
 /* Users' libraries, through the real program. */
 #include "tests/cli/driver.h"
+#include "workloads/hpc/instructions.h"
 
 #define DECAY FL_BINARY_DIR "/tests/decay.so --set n=200"
 #define UNRULY FL_BINARY_DIR "/tests/unruly.so"
@@ -55,6 +56,8 @@ Test(plugin, a_trial_that_ends_or_hangs_its_worker_is_an_interruption) {
 Test(plugin, a_kernel_that_breaks_its_promises_is_refused) {
     expect_message(2, "inject " UNRULY " --set vice=2", "writes its input 'order'");
     expect_message(2, "inject " UNRULY " --set vice=3", "two fault-free runs differ");
+    expect_message(2, "inject " UNRULY " --set vice=5", "resumes from a checkpoint");
+    expect_message(2, "inject " UNRULY " --set vice=5 --naive", "resumes from a checkpoint");
     expect_message(1, "inject " UNRULY " --set vice=4", "fails its verification");
     expect_message(2, "inject " UNRULY " --protect invariant", "has no invariant");
 }
@@ -67,6 +70,14 @@ Test(plugin, a_wrong_library_is_refused) {
 }
 
 #ifdef HAS_INSTRUCTION_FAULTS
+Test(plugin, the_runner_fails_an_infinity_that_verify_ignores_unless_the_golden_run_has_one) {
+    g_setenv("PROGRAM", FL_BINARY_DIR "/bin/faultline-kernel", true);
+    g_autofree char *strict = output_of(0, UNRULY " fl_cpu_kernel_plugin small 1 finite vice=6");
+    g_autofree char *lenient = output_of(0, UNRULY " fl_cpu_kernel_plugin small 1 any vice=6");
+    cr_expect(strstr(strict, "nan or inf") && !strstr(strict, FL_RUNNER_PASSED), "%s", strict);
+    cr_expect(strstr(lenient, FL_RUNNER_PASSED), "%s", lenient);
+}
+
 Test(plugin, instruction_faults_fall_in_steps_alone_and_agree_with_whole_runs) {
     json_auto_t *fast =
         json_of(0, "inject cg --set n=4 --fault-in instruction -n 40 -j1 -o fast.h5");

@@ -1,4 +1,5 @@
 /* Faults in buffers, and protection. */
+#include "harness/stepped/adapter.h"
 #include "tests/workloads/hpc/tiny.h"
 #include "tests/workloads/session.h"
 #include "workloads/hpc/hpc.h"
@@ -84,5 +85,17 @@ Test(protection, changes_no_unprotected_outcome) {
     for (size_t i = 0; i < plain->count; i++) {
         cr_expect(plain->trials[i].cause == guarded->trials[i].cause &&
                   plain->trials[i].after == guarded->trials[i].after);
+    }
+}
+
+Test(protection, snapshot_bytes_are_reported_only_by_a_run_that_takes_one) {
+    for (int steps = 32; steps <= 33; steps++) {
+        g_autofree char *options = g_strdup_printf("set=n=8 set=steps=%d protect=invariant", steps);
+        g_autoptr(test_session) session =
+            test_open(&fl_hpc_workload, FL_COMMAND_BENCH, "nbody", options);
+        const fl_case *cases = NULL;
+        size_t count = 0;
+        cr_assert(fl_stepped_cases(session->workload, &cases, &count, &session->error));
+        cr_expect_eq(cases[0].protection_bytes, steps == 32 ? 0 : sizeof(float[8][6]));
     }
 }

@@ -2,6 +2,7 @@
  * 1 to every element of `counts`, through a permutation. */
 #include <faultline.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,7 +15,9 @@ enum {
     ABORTS_OR_HANGS,
     WRITES_ITS_INPUT,
     READS_OLD_SCRATCH,
-    FAILS_VERIFICATION
+    FAILS_VERIFICATION,
+    HIDES_STATE,
+    LEAVES_AN_INFINITY
 };
 
 enum {
@@ -27,6 +30,7 @@ typedef struct {
     int32_t *order;
     int32_t *counts;
     int32_t *scratch;
+    double *unjudged;
 } tally;
 
 FL_BODY void count(size_t i, const tally *a) {
@@ -36,10 +40,14 @@ FL_MAP(count, tally)
 
 static void set_up(fl_setup *setup, void *state) {
     tally *a = state;
-    a->vice = fl_size(setup, "vice", NONE, NONE, FAILS_VERIFICATION);
+    a->vice = fl_size(setup, "vice", NONE, NONE, LEAVES_AN_INFINITY);
     fl_buffer(setup, &a->order, "order", FL_I32, COUNT + 1, FL_ROLE_INPUT);
     fl_buffer(setup, &a->counts, "counts", FL_I32, COUNT, FL_ROLE_RESULT);
     fl_buffer(setup, &a->scratch, "scratch", FL_I32, 1, FL_ROLE_SCRATCH);
+    if (a->vice == LEAVES_AN_INFINITY) {
+        fl_buffer(setup, &a->unjudged, "unjudged", FL_F64, 1, FL_ROLE_RESULT);
+        a->unjudged[0] = INFINITY;
+    }
     for (int32_t i = 0; i < COUNT; i++) {
         a->order[i] = i * 7 % COUNT;
     }
@@ -60,6 +68,11 @@ static bool step(fl_stepper *run, void *state) {
     }
     a->counts[0] += a->vice == READS_OLD_SCRATCH ? a->scratch[0] : 0;
     map_count(run, COUNT, a);
+    if (a->vice == HIDES_STATE) {
+        static size_t done;
+        done = run->step == 0 ? 1 : done + 1;
+        return done < STEPS;
+    }
     return run->step + 1 < STEPS;
 }
 
