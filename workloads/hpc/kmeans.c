@@ -160,8 +160,13 @@ static double verify(const void *state) {
     const size_t width = a->dimensions + 1;
     double *sums = (double *)calloc(a->clusters * width, sizeof *sums);
     float *distances = (float *)calloc(a->clusters, sizeof *distances);
-    double squares = sums && distances ? 0 : NAN;
-    for (size_t i = 0; squares == 0 && i < a->n; i++) {
+    if (!sums || !distances) {
+        free(sums);
+        free(distances);
+        return NAN;
+    }
+    double squares = 0;
+    for (size_t i = 0; i < a->n; i++) {
         const float *point = a->points + i * a->dimensions;
         double *row = sums + nearest_on_host(a, point, distances) * width;
         for (size_t d = 0; d < a->dimensions; d++) {
@@ -169,7 +174,7 @@ static double verify(const void *state) {
         }
         row[a->dimensions]++;
     }
-    for (size_t i = 0; !isnan(squares) && i < a->dimensions * a->clusters; i++) {
+    for (size_t i = 0; i < a->dimensions * a->clusters; i++) {
         const double *row = sums + i % a->clusters * width;
         const double move = row[i / a->clusters] / row[a->dimensions] - a->centroids[i];
         squares += move * move; /* NaN for an empty cluster */
