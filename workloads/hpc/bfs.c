@@ -66,8 +66,9 @@ static void set_up(fl_setup *setup, void *state) {
     for (size_t vertex = 1; vertex < a->vertices; vertex++) {
         a->level[vertex] = a->parent[vertex] = UNREACHED;
     }
-    setup->step_operations = (double)a->vertices + (double)a->edges / LEVELS;
-    setup->step_bytes = 4 * (double)a->vertices + 4 * (double)(a->edges + 3 * a->vertices) / LEVELS;
+    setup->step_operations = (double)a->vertices + (double)a->edges / (double)LEVELS;
+    setup->step_bytes =
+        4 * (double)a->vertices + 4 * (double)(a->edges + 3 * a->vertices) / (double)LEVELS;
     setup->check_operations = 1.5 * (double)(a->edges + a->vertices);
 }
 

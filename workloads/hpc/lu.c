@@ -162,7 +162,7 @@ static void set_up(fl_setup *setup, void *state) {
     fl_buffer(setup, &a->b, "b", FL_F64, n, FL_ROLE_REFERENCE);
     fill(setup, a);
     const double cells = (double)(n * n);
-    setup->step_operations = 2 * cells * PANEL / 3;
+    setup->step_operations = 2 * cells * (double)PANEL / 3;
     setup->step_bytes = 16 * cells / 3;
     setup->check_operations = 2 * cells;
 }
