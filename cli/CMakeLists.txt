@@ -13,6 +13,8 @@ add_library(fl_cli STATIC
   suite_file.c
   ${commands})
 target_link_libraries(fl_cli PUBLIC fl_harness fl_reports fl_suites PRIVATE PkgConfig::fyaml)
+target_link_libraries(fl_cli PUBLIC $<TARGET_NAME_IF_EXISTS:fl_predictor>
+  $<TARGET_NAME_IF_EXISTS:fl_compare> $<TARGET_NAME_IF_EXISTS:fl_qualify>)
 
 add_executable(faultline main.c)
 target_link_libraries(faultline PRIVATE fl_cli fl_workloads)

@@ -70,6 +70,7 @@ static void run_argp(const fl_cli_command *command, fl_invocation *invocation, g
     const unsigned commands = command->command | command->passes_on;
     const struct argp_option short_help = {.key = 'h', .flags = OPTION_HIDDEN};
     g_array_append_val(rows, short_help);
+    add_rows(&parser, command->options, commands, NULL);
     add_rows(&parser, fl_core_options, commands, NULL);
     for (const fl_workload *const *each = invocation->console->host.workloads; *each; each++) {
         add_rows(&parser, (*each)->options, commands, (*each)->family);
@@ -128,7 +129,7 @@ bool fl_parse_arguments(const fl_cli_command *command, fl_invocation *invocation
                        expected);
     }
     if (!takes_workload) {
-        invocation->options = fl_experiment_new(command->command, NULL, NULL, NULL);
+        invocation->options = fl_experiment_new(command->command, NULL, NULL, command->options);
     } else if (!make_experiment(command, invocation, error)) {
         return false;
     }

@@ -21,6 +21,10 @@ typedef struct {
     unsigned fewest_operands;
     unsigned most_operands;
     const char *summary;
+
+    /* Of a command that takes no workload; may be NULL. A row replaces the core one of its name. */
+    const fl_option *options;
+
     unsigned passes_on;  /* a mask of other commands whose options it accepts, in `layer` */
     bool starts_workers; /* Ctrl-C then waits for it to stop them */
 

@@ -75,7 +75,8 @@ json_t *fl_description_of(const fl_run *run) {
 }
 
 static bool parse_command(fl_run *run, const char *name) {
-    static const fl_command stored[] = {FL_COMMAND_VERIFY, FL_COMMAND_INJECT, FL_COMMAND_BENCH};
+    static const fl_command stored[] = {FL_COMMAND_VERIFY,  FL_COMMAND_INJECT, FL_COMMAND_BENCH,
+                                        FL_COMMAND_PREDICT, FL_COMMAND_TRAIN,  FL_COMMAND_QUALIFY};
     for (size_t i = 0; i < G_N_ELEMENTS(stored); i++) {
         run->command = stored[i];
         if (strcmp(name, fl_run_command_name(run)) == 0) {

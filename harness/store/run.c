@@ -133,10 +133,20 @@ void fl_run_set_campaign(fl_run *run, const fl_golden *golden, const fl_sampler 
 }
 
 const char *fl_run_command_name(const fl_run *run) {
-    if (run->command == FL_COMMAND_VERIFY) {
+    switch (run->command) {
+    case FL_COMMAND_VERIFY:
         return "verify";
+    case FL_COMMAND_INJECT:
+        return "inject";
+    case FL_COMMAND_PREDICT:
+        return "predict";
+    case FL_COMMAND_TRAIN:
+        return "train";
+    case FL_COMMAND_QUALIFY:
+        return "qualify";
+    default:
+        return "bench";
     }
-    return run->command == FL_COMMAND_INJECT ? "inject" : "bench";
 }
 
 const char *fl_run_device(const fl_run *run) {

@@ -89,7 +89,7 @@ void fl_run_add_case(fl_run *run, const fl_case *costs, const fl_pair *pairs, si
 /* Sets the sites with their shares, the columns and the planned trials. Call it once. */
 void fl_run_set_campaign(fl_run *run, const fl_golden *golden, const fl_sampler *sampler);
 
-/* "verify", "inject" or "bench". */
+/* "verify", "inject", "bench", "predict", "train" or "qualify". */
 const char *fl_run_command_name(const fl_run *run);
 
 /* The provenance's device. */
