@@ -41,9 +41,10 @@ fl_status fl_perform_and_show(fl_console *console, const fl_experiment *experime
         return error->status;
     }
     const fl_run *run = runs->pdata[0];
-    const bool shown = json
-                           ? (*json = run_as_json(results, run, path, error)) != NULL
-                           : fl_report_write(results, runs, &(fl_report_request){0}, stdout, error);
+    const fl_report_request request = {.table =
+                                           run->command == FL_COMMAND_PREDICT ? "facts" : NULL};
+    const bool shown = json ? (*json = run_as_json(results, run, path, error)) != NULL
+                            : fl_report_write(results, runs, &request, stdout, error);
     if (!shown) {
         return error->status;
     }

@@ -72,6 +72,7 @@ static bool complete(fl_session *session, fl_store *store, fl_run *run, double s
     case FL_COMMAND_INJECT:
         return fl_run_campaign(session, store, run, started, error);
     case FL_COMMAND_VERIFY:
+    case FL_COMMAND_PREDICT:
         return verify(session, run, started, error) && fl_store_add(store, run, error);
     default:
         return bench(session, run, started, error) && fl_store_add(store, run, error);

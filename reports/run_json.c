@@ -120,6 +120,9 @@ json_t *fl_report_json(fl_results *results, const fl_run *run, double confidence
         json_object_set_new(object, "passed", json_boolean(run->passed));
     } else if (run->command == FL_COMMAND_BENCH) {
         json_object_set_new(object, "results", timings_json(&subject));
+    } else if (run->command != FL_COMMAND_INJECT) {
+        json_object_set_new(object, "seconds",
+                            fl_number_json(run->setup_seconds + run->trial_seconds));
     } else {
         g_autoptr(fl_summary) summary = fl_summary_read(results, run, subject.confidence, error);
         if (!summary) {
