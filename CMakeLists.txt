@@ -6,6 +6,7 @@ option(FAULTLINE_WERROR "Treat warnings as errors" OFF)
 option(FAULTLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/settings.cmake)
+include(cmake/layout.cmake)
 
 add_subdirectory(base)
 add_subdirectory(kernels)

@@ -94,6 +94,21 @@ json_t *fl_file_read_object(const char *path, fl_error *error) {
     return object;
 }
 
+char *fl_private_file(const char *name, fl_error *error) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    if (!program) {
+        fl_error_set(error, FL_CANNOT_RUN, "%s cannot be found, as /proc is not mounted", name);
+        return NULL;
+    }
+    g_autofree char *relative = g_build_filename("../../lib/faultline", name, NULL);
+    g_autofree char *path = g_canonicalize_filename(relative, program);
+    if (access(path, R_OK) != 0) {
+        fl_error_set(error, FL_CANNOT_RUN, "%s cannot be read (%s)", path, g_strerror(errno));
+        return NULL;
+    }
+    return g_steal_pointer(&path);
+}
+
 json_t *fl_hash_to_json(uint64_t hash) {
     return json_sprintf("%016" PRIx64, hash);
 }

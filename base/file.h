@@ -1,4 +1,4 @@
-/* Whole files of bounded size. Every failure here is FL_BAD_INPUT,
+/* Whole files of bounded size. Every failure to read one is FL_BAD_INPUT,
  * and leaves it to the caller to name the file, with fl_blame. */
 #pragma once
 
@@ -28,6 +28,11 @@ char *fl_file_read_text(const char *path, size_t limit, fl_error *error);
 
 /* The caller owns the object. */
 json_t *fl_file_read_object(const char *path, fl_error *error);
+
+/* The path of `name` in lib/faultline, beside the running program's folder, where a build and an
+ * installation both keep their private files. The caller frees it with g_free. An absent file is
+ * FL_CANNOT_RUN, with its path in the message. */
+char *fl_private_file(const char *name, fl_error *error);
 
 /* A hash as the JSON string that a run's inputs hold. */
 json_t *fl_hash_to_json(uint64_t hash);
