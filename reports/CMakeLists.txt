@@ -3,6 +3,9 @@ add_library(fl_reports STATIC
   entry_json.c
   entry_text.c
   fact_tables.c
+  html/page.c
+  junit.c
+  markup.c
   model/knapsack.c
   model/planner.c
   model/selection.c
@@ -13,11 +16,23 @@ add_library(fl_reports STATIC
   render.c
   render_csv.c
   render_json.c
+  render_latex.c
+  render_markdown.c
   render_text.c
   report.c
   run_json.c
   runs_table.c
+  shown_rows.c
   table.c
   timings_table.c
   trials_table.c)
 target_link_libraries(fl_reports PUBLIC fl_harness)
+
+# The style sheet and the script of every page, as the bytes of array initialisers.
+foreach(asset page.css page.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS html/${asset})
+  file(READ html/${asset} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${asset}.inc CONTENT "${bytes}0\n")
+endforeach()
+target_include_directories(fl_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

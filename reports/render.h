@@ -10,6 +10,15 @@ typedef bool fl_renderer(const GPtrArray *tables, FILE *stream, fl_error *error)
 /* Aligned columns for a terminal. */
 fl_renderer fl_render_text;
 
+/* GitHub's Markdown: a heading, the caption, the notes and a pipe table. */
+fl_renderer fl_render_markdown;
+
+/* New text that Markdown shows as it is, in a paragraph, a heading or a cell. */
+char *fl_markdown_text(const char *text);
+
+/* Floats with booktabs rules. The file compiles alone, and also through \input. */
+fl_renderer fl_render_latex;
+
 /* RFC 4180 quoting, with lines ending in LF. An estimate takes the columns NAME, NAME_low and
  * NAME_high. Tables of several runs get a `run` column, and share a header while their columns are
  * the same; otherwise an empty line precedes the next header. Captions and notes are left out. */

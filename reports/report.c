@@ -11,9 +11,8 @@ static const struct {
     const char *name;
     fl_renderer *render;
 } formats[] = {
-    {"text", fl_render_text},
-    {"csv", fl_render_csv},
-    {"json", fl_render_json},
+    {"text", fl_render_text}, {"md", fl_render_markdown}, {"latex", fl_render_latex},
+    {"csv", fl_render_csv},   {"json", fl_render_json},
 };
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* The names of the formats, as a CHOICE option lists them. */
-#define FL_REPORT_FORMATS "text|csv|json"
+#define FL_REPORT_FORMATS "text|md|latex|csv|json"
 
 typedef struct {
     const char *table;  /* NULL for each run's default set */

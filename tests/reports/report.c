@@ -90,7 +90,7 @@ Test(report, of_many_sites_the_terminal_shows_the_worst_and_csv_all) {
     g_autoptr(fl_run) run = make_run(FL_COMMAND_INJECT, "trials=10", (fl_shard){0, 1}, sites, 500);
     store_trials(run, 10);
     expect_in("sites", NULL, "rank\n worst ");
-    expect_in("sites", NULL, "the first 36 of 500 rows");
+    expect_in("sites", NULL, "The first 36 of 500 rows");
     g_autofree char *text = report("sites", "csv");
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     cr_assert_eq(g_strv_length(lines), 502);
