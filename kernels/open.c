@@ -1,4 +1,5 @@
 /* Chooses a device, and loads the GPU backend. */
+#include "base/file.h"
 #include "base/number.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/cpu.h"
@@ -17,7 +18,13 @@ static int load_backend(const fl_backend **backend, fl_error *error) {
         fl_error_set(error, FL_CANNOT_RUN, "there is no NVIDIA driver");
         return 0;
     }
-    void *library = dlopen(chosen ? chosen : "libfaultline-cuda.so", RTLD_NOW | RTLD_LOCAL);
+    g_autofree char *path =
+        chosen ? g_strdup(chosen) : fl_private_file("libfaultline-cuda.so", error);
+    if (!path) {
+        fl_error_name(error, "this Faultline was built without the CUDA toolkit");
+        return has_gpu ? -1 : 0;
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     *backend = library ? dlsym(library, FL_BACKEND_SYMBOL) : NULL;
     if (!*backend) {
         const char *reason = dlerror();

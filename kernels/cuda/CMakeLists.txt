@@ -24,8 +24,8 @@ set_target_properties(faultline-cuda PROPERTIES
   CUDA_STANDARD 17
   CUDA_RUNTIME_LIBRARY Static
   C_VISIBILITY_PRESET hidden
-  CUDA_VISIBILITY_PRESET hidden
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  CUDA_VISIBILITY_PRESET hidden)
+faultline_private_targets(faultline-cuda)
 target_compile_definitions(faultline-cuda PRIVATE FL_CUDA_KIND="cuda")
 target_compile_options(faultline-cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>"
