@@ -8,7 +8,6 @@
 #include <math.h>
 #include <nvtx3/nvToolsExt.h>
 #include <signal.h>
-#include <sys/mman.h>
 
 TestSuite(standin, .init = cr_redirect_stderr);
 
@@ -55,10 +54,14 @@ Test(standin, a_write_past_a_ragged_end_is_found_on_release, .signal = SIGABRT) 
 }
 
 Test(standin, the_host_cannot_touch_device_memory, .signal = SIGSEGV) {
-    if (pkey_alloc(0, 0) < 0) {
-        cr_skip_test("this CPU has no protection keys");
-    }
     *(volatile float *)allocate(1) = 1;
+}
+
+Test(standin, nor_can_it_after_a_kernel_has, .signal = SIGSEGV) {
+    float *memory = allocate(1);
+    write_in_kernel(memory, 0);
+    cudaStreamSynchronize(NULL);
+    *(volatile float *)memory = 1;
 }
 
 #endif

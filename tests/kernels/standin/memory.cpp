@@ -1,5 +1,5 @@
 /* Device memory. An allocation lies between guard pages, starts full of NaN, and is out of the
- * host's reach where the CPU has protection keys. */
+ * host's reach: by a protection key, or by mprotect where the CPU or the kernel has no keys. */
 #include "tests/kernels/standin/standin.h"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 using standin::report;
@@ -19,11 +20,15 @@ constexpr unsigned char POISON = 0xff; /* a NaN in every floating type */
 constexpr size_t POISON_FILE_BYTES = size_t{1} << 20;
 constexpr uintptr_t LOWEST_HOST_ADDRESS = 0x500000000000;
 
+/* mprotect is too slow to follow every wait. It follows this many, then one in this many. */
+constexpr uint64_t HIDING_PERIOD = 64;
+
 using extents = std::map<const char *, size_t>;
 
 extents device_memory;
 extents pinned_memory;
 size_t bytes_in_use;
+bool hidden = true; /* by mprotect */
 
 /* Negative where there are none, which pkey_mprotect takes as "no key". */
 int protection_key() {
@@ -80,6 +85,20 @@ bool untouched(const char *start, const char *end) {
     return std::all_of(start, end, [](char byte) { return (unsigned char)byte == POISON; });
 }
 
+int page_protection() {
+    return protection_key() < 0 && hidden ? PROT_NONE : PROT_READ | PROT_WRITE;
+}
+
+void hide_pages(bool hide) {
+    if (std::exchange(hidden, hide) == hide) {
+        return;
+    }
+    for (const auto [start, bytes] : device_memory) {
+        const placement place(bytes);
+        mprotect((char *)start - place.lead, place.body, page_protection());
+    }
+}
+
 } // namespace
 
 bool standin::is_device_memory(const void *start, size_t bytes) {
@@ -87,8 +106,11 @@ bool standin::is_device_memory(const void *start, size_t bytes) {
 }
 
 void standin::expose_device_memory(bool exposed) {
+    static uint64_t waits;
     if (protection_key() >= 0) {
         pkey_set(protection_key(), exposed ? 0 : PKEY_DISABLE_ACCESS);
+    } else {
+        hide_pages(!exposed && (++waits < HIDING_PERIOD || waits % HIDING_PERIOD == 0));
     }
 }
 
@@ -117,7 +139,7 @@ cudaError_t cudaMalloc(void **devPtr, size_t size) {
         mmap(nullptr, place.body + 2 * place.page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *body = (char *)mapping + place.page;
     if (mapping == MAP_FAILED || !map_poison(body, place.body) ||
-        pkey_mprotect(body, place.body, PROT_READ | PROT_WRITE, protection_key()) != 0) {
+        pkey_mprotect(body, place.body, page_protection(), protection_key()) != 0) {
         return report(cudaErrorMemoryAllocation);
     }
     char *start = body + place.lead;

@@ -30,7 +30,7 @@ constexpr size_t MEMORY_BYTES = size_t{2} << 30;
 /* Whether the bytes lie within one allocation. */
 bool is_device_memory(const void *start, size_t bytes);
 
-/* Whether this thread can touch device memory. It always can on a CPU without protection keys. */
+/* Whether this thread can touch device memory. Without protection keys, only some calls hide it. */
 void expose_device_memory(bool exposed);
 
 /* Aborts if a kernel's argument holds the address of host memory. */
