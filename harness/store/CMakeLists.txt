@@ -2,12 +2,15 @@ pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
 
 target_sources(fl_harness PRIVATE
   description.c
+  differences.c
   files.c
   hdf5_layout.c
   hdf5_read.c
   hdf5_write.c
+  join.c
   journal_file.c
   lock.c
+  merge.c
   results.c
   row.c
   run.c

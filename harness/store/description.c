@@ -36,6 +36,16 @@ void fl_hash_json(const json_t *value, char hash[FL_KEY_SIZE]) {
     fl_hash_bytes(text, strlen(text), hash);
 }
 
+json_t *fl_hash_program(const char *path) {
+    g_autoptr(GMappedFile) program = g_mapped_file_new(path, FALSE, NULL);
+    if (!program) {
+        return json_null();
+    }
+    char hash[FL_KEY_SIZE];
+    fl_hash_bytes(g_mapped_file_get_contents(program), g_mapped_file_get_length(program), hash);
+    return json_string(hash);
+}
+
 bool fl_check_format_version(const char *path, uint64_t version, fl_error *error) {
     if (version > FL_FORMAT_VERSION) {
         return fl_fail(error, FL_BAD_INPUT,

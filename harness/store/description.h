@@ -24,3 +24,6 @@ json_t *fl_json_texts(char *const *texts);
 /* XXH3's 128 bits, in hexadecimal. The order of an object's members has no effect. */
 void fl_hash_bytes(const void *bytes, size_t size, char hash[FL_KEY_SIZE]);
 void fl_hash_json(const json_t *value, char hash[FL_KEY_SIZE]);
+
+/* The same of a file's bytes, as a new string; JSON's null if it cannot be read. */
+json_t *fl_hash_program(const char *path);

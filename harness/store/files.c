@@ -1,5 +1,7 @@
 #include "harness/store/files.h"
 
+#include "harness/store/description.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -30,6 +32,12 @@ char *fl_follow_links(const char *path) {
 
 char *fl_companion_path(const char *results, const char *hash, const char *kind) {
     return g_strdup_printf("%s.%.16s.%s", results, hash, kind);
+}
+
+char *fl_suite_path(const char *results, const char *suite) {
+    char hash[FL_KEY_SIZE];
+    fl_hash_bytes(suite, strlen(suite), hash);
+    return fl_companion_path(results, hash, "suite");
 }
 
 char *fl_temporary_path(const char *results) {

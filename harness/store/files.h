@@ -18,6 +18,10 @@ char *fl_follow_links(const char *path);
 /* The new path RESULTS.HASH.KIND, from the first 16 digits of `hash`. */
 char *fl_companion_path(const char *results, const char *hash, const char *kind);
 
+/* The new path of the file that holds a suite's invocation while the suite runs. Finding it with no
+ * writer means a kill. */
+char *fl_suite_path(const char *results, const char *suite);
+
 /* A new array of the paths of the journals beside `results`, least recently written first. */
 GPtrArray *fl_journal_paths(const char *results);
 

@@ -222,26 +222,25 @@ fl_run *fl_hdf5_load(fl_hdf5_file *file, const char *id, fl_error *error) {
     return g_steal_pointer(&run);
 }
 
-bool fl_hdf5_rows(fl_hdf5_file *file, const fl_run *run, uint64_t first, fl_row_visitor visit,
-                  void *context, fl_error *error) {
-    if (run->trial_count == 0) {
-        return true;
-    }
+bool fl_hdf5_read_rows(fl_hdf5_file *file, const fl_run *run, uint64_t first, size_t count,
+                       uint8_t *rows, fl_error *error) {
     g_auto(fl_hid) dataset = open_dataset(file, run->id, "trials");
     g_auto(fl_hid) type = fl_hdf5_trial_type(run);
+    g_auto(fl_hid) memory = H5Screate_simple(1, &(hsize_t){count}, NULL);
+    g_auto(fl_hid) selection = fl_hdf5_select_rows(dataset, first, count);
+    return (count_elements(dataset) == (hssize_t)run->trial_count &&
+            H5Dread(dataset, type, memory, selection, H5P_DEFAULT, rows) >= 0) ||
+           damaged(file, run->id, error);
+}
+
+bool fl_hdf5_rows(fl_hdf5_file *file, const fl_run *run, uint64_t first, fl_row_visitor visit,
+                  void *context, fl_error *error) {
     g_autofree uint8_t *rows = g_malloc0_n(FL_CHUNK_ROWS, fl_row_size(run));
-    if (count_elements(dataset) != (hssize_t)run->trial_count) {
-        return damaged(file, run->id, error);
-    }
-    /* A finished run has every trial of its shard. */
-    for (hsize_t next = first / run->shard.count; next < run->trial_count; next += FL_CHUNK_ROWS) {
-        const hsize_t count = MIN(FL_CHUNK_ROWS, run->trial_count - next);
-        g_auto(fl_hid) memory = H5Screate_simple(1, &count, NULL);
-        g_auto(fl_hid) selection = fl_hdf5_select_rows(dataset, next, count);
-        if (H5Dread(dataset, type, memory, selection, H5P_DEFAULT, rows) < 0) {
-            return damaged(file, run->id, error);
-        }
-        if (!visit(context, rows, count, error)) {
+    /* A finished run has no gaps among the trials of its shard. */
+    for (uint64_t next = first / run->shard.count; next < run->trial_count; next += FL_CHUNK_ROWS) {
+        const size_t count = MIN(FL_CHUNK_ROWS, run->trial_count - next);
+        if (!fl_hdf5_read_rows(file, run, next, count, rows, error) ||
+            !visit(context, rows, count, error)) {
             return false;
         }
     }

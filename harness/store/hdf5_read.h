@@ -19,6 +19,10 @@ const fl_run *fl_find_uuid(const GPtrArray *outlines, const char *uuid);
 /* The new, whole description of a run that the file has. */
 fl_run *fl_hdf5_load(fl_hdf5_file *file, const char *id, fl_error *error);
 
+/* Fills `rows` with `count` of a run's rows, from the one at place `first`. */
+bool fl_hdf5_read_rows(fl_hdf5_file *file, const fl_run *run, uint64_t first, size_t count,
+                       uint8_t *rows, fl_error *error);
+
 /* Streams a run's rows, from trial `first` or somewhat before it. */
 bool fl_hdf5_rows(fl_hdf5_file *file, const fl_run *run, uint64_t first, fl_row_visitor visit,
                   void *context, fl_error *error);

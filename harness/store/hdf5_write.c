@@ -91,8 +91,8 @@ static bool write_rows(void *context, const uint8_t *rows, size_t count, fl_erro
                  writer->path, error);
 }
 
-static bool write_trials(hid_t group, const char *path, const fl_run *run,
-                         const fl_journal_file *trials, fl_error *error) {
+static bool write_trials(hid_t group, const char *path, const fl_addition *added, fl_error *error) {
+    const fl_run *run = added->run;
     const hsize_t count = run->trial_count;
     g_auto(fl_hid) type = fl_hdf5_trial_type(run);
     g_auto(fl_hid) space = H5Screate_simple(1, &count, NULL);
@@ -109,12 +109,12 @@ static bool write_trials(hid_t group, const char *path, const fl_run *run,
     if (!check(writer.dataset >= 0, path, error)) {
         return false;
     }
-    const bool written = fl_journal_file_rows(trials, 0, write_rows, &writer, error);
+    const bool written = added->stream(added->source, write_rows, &writer, error);
     return check(H5Dclose(writer.dataset) >= 0, path, error) && written;
 }
 
-static bool write_run(hid_t file, const char *path, const fl_run *run,
-                      const fl_journal_file *trials, fl_error *error) {
+static bool write_run(hid_t file, const char *path, const fl_addition *added, fl_error *error) {
+    const fl_run *run = added->run;
     g_autofree char *name = g_strconcat("runs/", run->id, NULL);
     g_auto(fl_hid) group = H5Gcreate2(file, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     json_auto_t *description = fl_description_of(run);
@@ -125,7 +125,7 @@ static bool write_run(hid_t file, const char *path, const fl_run *run,
                      write_table(group, "sites", fl_hdf5_site_type, run->sites, run->site_count) &&
                      write_timings(group, run),
                  path, error) &&
-           (!trials || write_trials(group, path, run, trials, error));
+           (!added->stream || write_trials(group, path, added, error));
 }
 
 static bool write_root(hid_t file) {
@@ -135,8 +135,8 @@ static bool write_root(hid_t file) {
                            &(uint32_t){FL_FORMAT_VERSION});
 }
 
-static bool write_temporary(const char *path, const char *temporary, const fl_run *run,
-                            const fl_journal_file *trials, fl_error *error) {
+static bool write_temporary(const char *path, const char *temporary, const fl_addition *additions,
+                            size_t count, fl_error *error) {
     struct stat status = {0};
     const bool exists = stat(path, &status) == 0;
     if (exists ? !fl_copy_file(path, temporary) : errno != ENOENT) {
@@ -151,8 +151,10 @@ static bool write_temporary(const char *path, const char *temporary, const fl_ru
         return false;
     }
     errno = 0;
-    const bool written =
-        check(!fresh || write_root(file), path, error) && write_run(file, path, run, trials, error);
+    bool written = check(!fresh || write_root(file), path, error);
+    for (size_t i = 0; written && i < count; i++) {
+        written = write_run(file, path, &additions[i], error);
+    }
     /* A file that cannot be flushed stays open: a failed close leaves the library unsound. */
     return check(H5Fflush(file, H5F_SCOPE_LOCAL) >= 0 && H5Fclose(file) >= 0, path, error) &&
            written;
@@ -170,12 +172,12 @@ bool fl_hdf5_check_columns(const fl_run *run, fl_error *error) {
     return true;
 }
 
-bool fl_hdf5_add_run(const char *path, const fl_run *run, const fl_journal_file *trials,
-                     fl_error *error) {
+bool fl_hdf5_add_runs(const char *path, const fl_addition *additions, size_t count,
+                      fl_error *error) {
     fl_hdf5_start();
     g_autofree char *temporary = fl_temporary_path(path);
     error->status = FL_OK;
-    if (write_temporary(path, temporary, run, trials, error) &&
+    if (write_temporary(path, temporary, additions, count, error) &&
         (fl_publish(temporary, path) || fl_cannot_write(path, error))) {
         return true;
     }

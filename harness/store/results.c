@@ -7,10 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    TRIALS_A_VISIT = 512 /* unpacked, they stay in the cache */
-};
-
 struct fl_results {
     char *path;
     fl_hdf5_file *file;
@@ -161,29 +157,20 @@ GPtrArray *fl_results_select(fl_results *results, const char *id, fl_error *erro
     return g_steal_pointer(&runs);
 }
 
-typedef struct {
-    const fl_results *results;
-    const fl_run *run;
-    fl_trial_visitor visit;
-    void *context;
-    uint64_t lowest; /* that the next trial's number can be */
-} unpacker;
+bool fl_results_suite_is_open(const fl_results *results, const char *suite) {
+    g_autofree char *path = fl_suite_path(results->path, suite);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
 
-static bool unpack_rows(void *context, const uint8_t *rows, size_t count, fl_error *error) {
-    unpacker *reader = context;
-    const size_t row_size = fl_row_size(reader->run);
-    g_autofree fl_trial *trials = g_new(fl_trial, TRIALS_A_VISIT);
-    for (size_t first = 0; first < count; first += TRIALS_A_VISIT) {
-        const size_t taken = MIN(TRIALS_A_VISIT, count - first);
-        for (size_t i = 0; i < taken; i++) {
-            const fl_row *row = (const fl_row *)(rows + (first + i) * row_size);
-            if (!fl_row_unpack(reader->run, row, &trials[i]) || row->trial < reader->lowest) {
-                return fl_fail(error, FL_BAD_INPUT, "%s is damaged: run %s has an impossible trial",
-                               reader->results->path, reader->run->id);
-            }
-            reader->lowest = row->trial + 1;
-        }
-        if (!reader->visit(reader->context, trials, taken, error)) {
+bool fl_results_read(fl_results *results, const fl_run *run, uint64_t first, size_t count,
+                     fl_trial *trials, fl_error *error) {
+    const size_t row_size = fl_row_size(run);
+    g_autofree uint8_t *rows = g_malloc0_n(count, row_size);
+    if (!fl_hdf5_read_rows(results->file, run, first, count, rows, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!fl_row_unpack_stored(results->path, run, rows + i * row_size, &trials[i], error)) {
             return false;
         }
     }
@@ -193,12 +180,12 @@ static bool unpack_rows(void *context, const uint8_t *rows, size_t count, fl_err
 static bool read_from(fl_results *results, const fl_run *run, uint64_t first,
                       fl_trial_visitor visit, void *context, fl_error *error) {
     const fl_journal_file *journal = NULL;
-    unpacker reader = {results, run, visit, context, 0};
+    fl_unpacker reader = {results->path, run, visit, context, first, UINT64_MAX, 0};
     if (!locate(results, run->id, &journal, error)) {
         return false;
     }
-    return journal ? fl_journal_file_rows(journal, first, unpack_rows, &reader, error)
-                   : fl_hdf5_rows(results->file, run, first, unpack_rows, &reader, error);
+    return journal ? fl_journal_file_rows(journal, first, fl_unpack_rows, &reader, error)
+                   : fl_hdf5_rows(results->file, run, first, fl_unpack_rows, &reader, error);
 }
 
 bool fl_results_trials(fl_results *results, const fl_run *run, fl_trial_visitor visit,

@@ -3,7 +3,7 @@
  * before starting a worker. */
 #pragma once
 
-#include "harness/store/run.h"
+#include "harness/store/row.h"
 
 typedef struct fl_results fl_results;
 
@@ -26,13 +26,17 @@ fl_run *fl_results_load(fl_results *results, const char *id, fl_error *error);
  * or, if that is part of a suite, the latest run of each entry of that invocation, in order. */
 GPtrArray *fl_results_select(fl_results *results, const char *id, fl_error *error);
 
-/* Takes the next trials, which are valid during the call. Returning false ends the reading. */
-typedef bool (*fl_trial_visitor)(void *context, const fl_trial *trials, size_t count,
-                                 fl_error *error);
+/* Whether the suite with this name was begun and has not ended. */
+bool fl_results_suite_is_open(const fl_results *results, const char *suite);
 
 /* Streams the trials of a loaded run in trial order, in bounded memory. */
 bool fl_results_trials(fl_results *results, const fl_run *run, fl_trial_visitor visit,
                        void *context, fl_error *error);
+
+/* Fills `trials` with those of a finished run at the `count` places from `first`, for a reader that
+ * walks two runs in step. */
+bool fl_results_read(fl_results *results, const fl_run *run, uint64_t first, size_t count,
+                     fl_trial *trials, fl_error *error);
 
 /* One trial by its number. Fails with FL_BAD_INPUT if the run does not hold it. */
 bool fl_results_trial(fl_results *results, const fl_run *run, uint64_t number, fl_trial *trial,

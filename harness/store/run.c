@@ -8,16 +8,6 @@ static json_t *copy_or_null(const json_t *value) {
     return value ? json_deep_copy(value) : json_null();
 }
 
-static json_t *hash_this_program(void) {
-    g_autoptr(GMappedFile) program = g_mapped_file_new("/proc/self/exe", FALSE, NULL);
-    if (!program) {
-        return json_null();
-    }
-    char hash[FL_KEY_SIZE];
-    fl_hash_bytes(g_mapped_file_get_contents(program), g_mapped_file_get_length(program), hash);
-    return json_string(hash);
-}
-
 json_t *fl_provenance_new(char *const *command_line, const char *device, const json_t *libraries,
                           const json_t *inputs) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -26,7 +16,7 @@ json_t *fl_provenance_new(char *const *command_line, const char *device, const j
                      "command_line", fl_json_texts(command_line), "host",
                      fl_json_text(g_get_host_name()), "device", fl_json_text(device), "libraries",
                      copy_or_null(libraries), "inputs", copy_or_null(inputs), "binary",
-                     hash_this_program(), "time", time);
+                     fl_hash_program("/proc/self/exe"), "time", time);
 }
 
 /* Escaped, so that names which are not UTF-8 keep their differences. */
@@ -36,10 +26,10 @@ static void append_word(json_t *array, const char *word) {
 }
 
 static void set_key(fl_run *run, const fl_experiment *experiment) {
-    static const char *const keyed[] = {"version", "binary", "device", "libraries", "inputs"};
+    static const char *const keyed[] = {"version", "binary", "libraries", "inputs"};
     json_auto_t *parts =
-        json_pack("[s, o, I, I]", fl_run_command_name(run), fl_experiment_values(experiment, true),
-                  (json_int_t)run->shard.index, (json_int_t)run->shard.count);
+        json_pack("[s, o, s]", fl_run_command_name(run), fl_experiment_values(experiment, true),
+                  fl_run_device_model(run));
     for (size_t i = 0; i < G_N_ELEMENTS(keyed); i++) {
         json_array_append_new(parts, copy_or_null(json_object_get(run->provenance, keyed[i])));
     }
@@ -152,6 +142,10 @@ const char *fl_run_command_name(const fl_run *run) {
 const char *fl_run_device(const fl_run *run) {
     const char *device = json_string_value(json_object_get(run->provenance, "device"));
     return device ? device : "an unknown device";
+}
+
+const char *fl_run_device_model(const fl_run *run) {
+    return json_string_value(json_object_get(run->provenance, "device_name")) ?: fl_run_device(run);
 }
 
 const char *fl_run_option(const fl_run *run, const char *name) {

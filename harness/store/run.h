@@ -75,8 +75,9 @@ typedef struct {
 json_t *fl_provenance_new(char *const *command_line, const char *device, const json_t *libraries,
                           const json_t *inputs);
 
-/* Copies its arguments. The key hashes the command, workload, arguments, keyed options, shard, and
- * the provenance's version, binary, device, libraries and inputs. */
+/* Copies its arguments. The key hashes the command, workload, arguments, keyed options, the
+ * device's model, and the provenance's version, binary, libraries and inputs. A campaign's shards
+ * share it. */
 fl_run *fl_run_new(const fl_experiment *experiment, const json_t *provenance, fl_shard shard);
 void fl_run_free(fl_run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_run, fl_run_free)
@@ -94,6 +95,9 @@ const char *fl_run_command_name(const fl_run *run);
 
 /* The provenance's device. */
 const char *fl_run_device(const fl_run *run);
+
+/* The same without its number: two cards of one model give the same text. */
+const char *fl_run_device_model(const fl_run *run);
 
 /* An option's value if it is text, or else NULL. */
 const char *fl_run_option(const fl_run *run, const char *name);

@@ -5,6 +5,7 @@
 #include "harness/store/files.h"
 #include "harness/store/hdf5_read.h"
 #include "harness/store/hdf5_write.h"
+#include "harness/store/journal_file.h"
 #include "harness/store/lock.h"
 
 #include <errno.h>
@@ -101,36 +102,63 @@ static uint64_t next_id(const fl_store *store) {
     return g_ascii_strtoull(last->id, NULL, 10) + 1;
 }
 
-static bool add_run(fl_store *store, fl_run *run, const fl_journal_file *trials, fl_error *error) {
-    const fl_run *stored = fl_find_uuid(store->runs, run->uuid);
-    if (stored) {
-        g_strlcpy(run->id, stored->id, sizeof run->id);
-        run->finished = true;
-        return true;
-    }
-    fl_run added = *run;
-    added.finished = true;
-    g_snprintf(added.id, sizeof added.id, "%" PRIu64, next_id(store));
-    if (!fl_hdf5_add_run(store->path, &added, trials, error)) {
-        return false;
-    }
-    *run = added;
+const char *fl_store_find(const fl_store *store, const char *uuid) {
+    const fl_run *stored = fl_find_uuid(store->runs, uuid);
+    return stored ? stored->id : NULL;
+}
+
+static void remember(fl_store *store, const fl_run *run) {
     json_auto_t *description = fl_description_of(run);
     fl_run *outline = fl_description_parse(description);
     g_strlcpy(outline->id, run->id, sizeof outline->id);
     g_ptr_array_add(store->runs, outline);
+}
+
+bool fl_store_add_all(fl_store *store, const fl_addition *additions, size_t count,
+                      fl_error *error) {
+    /* Copies take the ids, so that a failure leaves the runs as they were. */
+    g_autofree fl_run *numbered = g_new(fl_run, count);
+    g_autofree fl_addition *written = g_memdup2(additions, count * sizeof *additions);
+    for (size_t i = 0; i < count; i++) {
+        numbered[i] = *additions[i].run;
+        numbered[i].finished = true;
+        g_snprintf(numbered[i].id, sizeof numbered[i].id, "%" PRIu64, next_id(store) + i);
+        written[i].run = &numbered[i];
+    }
+    if (count > 0 && !fl_hdf5_add_runs(store->path, written, count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        *additions[i].run = numbered[i];
+        remember(store, &numbered[i]);
+    }
+    return true;
+}
+
+static bool add_run(fl_store *store, fl_addition addition, fl_error *error) {
+    const char *id = fl_store_find(store, addition.run->uuid);
+    if (!id) {
+        return fl_store_add_all(store, &addition, 1, error);
+    }
+    g_strlcpy(addition.run->id, id, sizeof addition.run->id);
+    addition.run->finished = true;
     return true;
 }
 
 bool fl_store_add(fl_store *store, fl_run *run, fl_error *error) {
-    return add_run(store, run, NULL, error);
+    return add_run(store, (fl_addition){.run = run}, error);
+}
+
+static bool stream_journal(const void *file, fl_row_visitor visit, void *context, fl_error *error) {
+    return fl_journal_file_rows(file, 0, visit, context, error);
 }
 
 /* The key should settle the sites and columns. They are hashed too, so that a workload with an
  * input that it does not declare cannot mix the trials of two campaigns. */
 static char *journal_path(const fl_store *store, const fl_run *run) {
     g_autoptr(GString) design = g_string_new(run->key);
-    g_string_append_printf(design, " %" PRIu64, run->planned_trials);
+    g_string_append_printf(design, " %" PRIu64 " %" PRIu64 "/%" PRIu64, run->planned_trials,
+                           run->shard.index, run->shard.count);
     for (size_t i = 0; i < run->site_count; i++) {
         const fl_run_site *site = &run->sites[i];
         g_string_append_printf(design, "\n%s %" PRIu64 " %d ", site->name, site->population,
@@ -184,6 +212,12 @@ bool fl_journal_has(const fl_journal *journal, uint64_t trial) {
     return fl_journal_file_has(journal->file, trial);
 }
 
+bool fl_journal_trials(const fl_journal *journal, uint64_t first, uint64_t end,
+                       fl_trial_visitor visit, void *context, fl_error *error) {
+    fl_unpacker reader = {journal->path, journal->run, visit, context, first, end, 0};
+    return fl_journal_file_rows(journal->file, first, fl_unpack_rows, &reader, error);
+}
+
 static bool check_unbroken(const fl_journal *journal, fl_error *error) {
     return !journal->broken ||
            fl_fail(error, FL_CANNOT_RUN, "writing to %s has failed; repeat the command to resume",
@@ -215,7 +249,7 @@ bool fl_journal_finish(fl_journal *journal, fl_error *error) {
         return fl_fail(error, FL_CANNOT_RUN, "the run has only %" PRIu64 " of %" PRIu64 " trials",
                        run->trial_count, fl_run_shard_trials(run));
     }
-    if (!add_run(journal->store, run, journal->file, error)) {
+    if (!add_run(journal->store, (fl_addition){run, stream_journal, journal->file}, error)) {
         return false;
     }
     unlink(journal->path);
@@ -240,16 +274,9 @@ void fl_journal_close(fl_journal *journal) {
     g_free(journal);
 }
 
-/* This file holds a suite's invocation while the suite runs, so finding it means a kill. */
-static char *suite_path(const fl_store *store, const char *name) {
-    char hash[FL_KEY_SIZE];
-    fl_hash_bytes(name, strlen(name), hash);
-    return fl_companion_path(store->path, hash, "suite");
-}
-
 bool fl_store_begin_suite(fl_store *store, const char *name, char invocation[FL_UUID_SIZE],
                           fl_error *error) {
-    g_autofree char *path = suite_path(store, name);
+    g_autofree char *path = fl_suite_path(store->path, name);
     g_autofree char *earlier = NULL;
     if (g_file_get_contents(path, &earlier, NULL, NULL) && g_uuid_string_is_valid(earlier)) {
         g_strlcpy(invocation, earlier, FL_UUID_SIZE);
@@ -261,7 +288,7 @@ bool fl_store_begin_suite(fl_store *store, const char *name, char invocation[FL_
 }
 
 void fl_store_end_suite(fl_store *store, const char *name) {
-    g_autofree char *path = suite_path(store, name);
+    g_autofree char *path = fl_suite_path(store->path, name);
     unlink(path);
 }
 
@@ -271,7 +298,10 @@ const char *fl_store_finished_entry(const fl_store *store, const fl_run *run) {
         const fl_run *stored = store->runs->pdata[i];
         if (strcmp(stored->suite_invocation, run->suite_invocation) == 0 &&
             stored->suite_entry == run->suite_entry) {
-            return strcmp(stored->key, run->key) == 0 ? stored->id : NULL;
+            const bool same = strcmp(stored->key, run->key) == 0 &&
+                              stored->shard.index == run->shard.index &&
+                              stored->shard.count == run->shard.count;
+            return same ? stored->id : NULL;
         }
     }
     return NULL;
