@@ -32,8 +32,12 @@ add_library(fl_compiler STATIC
 target_include_directories(fl_compiler SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(fl_compiler PUBLIC fl_base ${FAULTLINE_LLVM_LIBRARY} stdc++)
 
+# A link, so that a package which brings its own Clang can put that here.
+file(CREATE_LINK ${llvm_programs}/clang ${FAULTLINE_PRIVATE_DIR}/clang SYMBOLIC)
+faultline_private_files(${FAULTLINE_PRIVATE_DIR}/clang)
+
 # Debian lets only one LLVM's OpenMP be installed, and Clang 19 can use an older one's.
-set(definitions FL_CLANG="${llvm_programs}/clang")
+set(definitions "")
 file(GLOB own_openmp ${llvm_libraries}/clang/*/include/omp.h)
 file(GLOB other_openmp /usr/lib/llvm-*/lib/clang/*/include/omp.h)
 if(other_openmp AND NOT own_openmp)
@@ -47,8 +51,7 @@ function(faultline_compiler name mode)
   add_executable(${name} main.c)
   target_link_libraries(${name} PRIVATE fl_compiler)
   target_compile_definitions(${name} PRIVATE ${definitions} FL_DRIVER_MODE="--driver-mode=${mode}")
-  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${name})
+  install(TARGETS ${name} DESTINATION bin)
 endfunction()
 faultline_compiler(faultline-cc gcc)
 faultline_compiler(faultline-c++ g++)

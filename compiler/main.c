@@ -1,4 +1,5 @@
 /* faultline-cc and faultline-c++: Clang, with the instrumentation for fault injection. */
+#include "base/file.h"
 #include "compiler/jobs.h"
 
 #include <errno.h>
@@ -14,9 +15,10 @@ static const char help[] =
     "  --no-injection         Leave out what injection needs, for timing and for production\n\n";
 
 /* Takes our own options into `options`, and returns Clang's command line. */
-static char **parse_arguments(char *const *arguments, fl_instrument_options *options) {
+static char **parse_arguments(const char *clang, char *const *arguments,
+                              fl_instrument_options *options) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, FL_CLANG, FL_DRIVER_MODE, NULL);
+    g_strv_builder_add_many(builder, clang, FL_DRIVER_MODE, NULL);
     for (; *arguments; arguments++) {
         const char *word = *arguments;
         if (strcmp(word, "--duplicate") == 0 || g_str_has_prefix(word, "--duplicate=")) {
@@ -68,8 +70,14 @@ static bool has(char **command, const char *word) {
 int main(int count, char **arguments) {
     g_autofree char *name = g_path_get_basename(count > 0 ? arguments[0] : "faultline-cc");
     g_set_prgname(name);
+    fl_error error = {0};
+    g_autofree char *clang = fl_private_file("clang", &error);
+    if (!clang) {
+        fprintf(stderr, "%s: error: Clang 19 is missing: %s\n", name, error.message);
+        return 1;
+    }
     fl_instrument_options options = {.injection = true};
-    g_auto(GStrv) command = parse_arguments(arguments + (count > 0), &options);
+    g_auto(GStrv) command = parse_arguments(clang, arguments + (count > 0), &options);
     G_GNUC_UNUSED g_auto(GStrv) duplicated = options.duplicated;
 
     g_autoptr(GError) failure = NULL;
@@ -92,7 +100,6 @@ int main(int count, char **arguments) {
     if (has(command, "-v")) {
         print_jobs(&jobs); /* CMake and libtool learn the implicit libraries from them */
     }
-    fl_error error = {0};
     const bool done = fl_jobs_run(&jobs, folder, options, &error);
     if (!done && error.message[0]) {
         fprintf(stderr, "%s: error: %s\n", name, error.message);

@@ -20,4 +20,4 @@ target_compile_options(faultline-runtime PRIVATE
   -fno-sanitize=all -U_FORTIFY_SOURCE -ftls-model=initial-exec)
 target_link_options(faultline-runtime PRIVATE -Wl,-z,now,-z,defs)
 target_link_libraries(faultline-runtime PRIVATE ${CMAKE_DL_LIBS} pthread)
-install(TARGETS faultline-runtime LIBRARY DESTINATION lib)
+faultline_private_targets(faultline-runtime)

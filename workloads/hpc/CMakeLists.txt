@@ -26,13 +26,15 @@ if(TARGET faultline-cuda)
     -Xcompiler=-O2,-fno-math-errno $<$<BOOL:${FAULTLINE_WERROR}>:--Werror=all-warnings>)
   target_link_libraries(faultline-hpc-cuda PRIVATE fl_matrix_market)
   target_link_options(faultline-hpc-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  faultline_private_targets(faultline-hpc-cuda)
 endif()
 
 # For instruction faults. The compiler's runtime cannot be preloaded under AddressSanitizer.
 if(TARGET faultline-cc AND NOT FAULTLINE_SANITIZE)
-  set(library ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libfaultline-hpc-cc.so)
+  set(library ${FAULTLINE_PRIVATE_DIR}/libfaultline-hpc-cc.so)
   add_custom_command(OUTPUT ${library}
     COMMAND faultline-cc -O2 -g -fopenmp-simd -fno-math-errno -Wno-pass-failed -DFL_BASELINE_ONLY
+      -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
       -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -shared -fPIC
       ${kernels} matrix_market.c -o ${library} -lm
     DEPENDS faultline-cc ${kernels} matrix_market.c matrix_market.h common.h
@@ -42,4 +44,6 @@ if(TARGET faultline-cc AND NOT FAULTLINE_SANITIZE)
   add_executable(faultline-kernel runner.c ${library})
   target_link_libraries(faultline-kernel PRIVATE fl_stepped)
   target_link_options(faultline-kernel PRIVATE LINKER:--as-needed)
+  faultline_private_targets(faultline-kernel)
+  faultline_private_files(${library})
 endif()

@@ -1,5 +1,6 @@
 #include "workloads/hpc/hpc.h"
 
+#include "base/file.h"
 #include "harness/stepped/adapter.h"
 
 #include <dlfcn.h>
@@ -52,9 +53,10 @@ static const fl_kernel *load_gpu_form(const char *name, fl_error *error) {
     g_autofree char *bare = fl_without_preset(name);
     g_autofree char *symbol = g_strconcat("fl_gpu_kernel_", bare, NULL);
     const fl_kernel *kernel = find_in(getenv("FAULTLINE_CUDA_BACKEND"), symbol);
-    kernel = kernel ? kernel : find_in("libfaultline-hpc-cuda.so", symbol);
+    g_autofree char *path = kernel ? NULL : fl_private_file("libfaultline-hpc-cuda.so", error);
+    kernel = kernel ? kernel : find_in(path, symbol);
     if (!kernel) {
-        const char *reason = dlerror();
+        const char *reason = path ? dlerror() : error->message;
         fl_error_set(error, FL_CANNOT_RUN, "the GPU form of %s cannot be loaded: %s", bare, reason);
     }
     return kernel;

@@ -1,5 +1,6 @@
 #include "workloads/hpc/instructions.h"
 
+#include "base/file.h"
 #include "harness/stepped/adapter.h"
 #include "harness/stepped/plugin.h"
 #include "workloads/hpc/hpc.h"
@@ -36,27 +37,19 @@ static bool run_plainly(fl_context *context, bool *finite, fl_error *error) {
                                      "with no fault, %s fails its verification", name));
 }
 
-static char *beside_the_program(const char *path, fl_error *error) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-    g_autofree char *found = g_canonicalize_filename(path, folder);
-    if (!g_file_test(found, G_FILE_TEST_EXISTS)) {
-        fl_error_set(error, FL_CANNOT_RUN,
-                     "instruction faults need %s, which only a build with faultline-cc has", found);
-        return NULL;
-    }
-    return g_steal_pointer(&found);
-}
-
 static char **runner_command(fl_context *context, fl_error *error) {
     const fl_experiment *asked = context->experiment;
     const bool built_in = fl_hpc_kernel(asked->workload) != NULL;
     g_autofree char *bare = fl_without_preset(asked->workload);
-    g_autofree char *runner = beside_the_program("faultline-kernel", error);
-    g_autofree char *library = built_in ? beside_the_program("../lib/libfaultline-hpc-cc.so", error)
+    g_autofree char *runner = fl_private_file("faultline-kernel", error);
+    g_autofree char *library = built_in ? fl_private_file("libfaultline-hpc-cc.so", error)
                                         : g_canonicalize_filename(bare, NULL);
+    if (!runner || !library) {
+        fl_error_name(error, "instruction faults need a build with faultline-cc");
+        return NULL;
+    }
     bool finite = false;
-    if (!runner || !library || !run_plainly(context, &finite, error)) {
+    if (!run_plainly(context, &finite, error)) {
         return NULL;
     }
     g_autofree char *symbol = g_strconcat("fl_cpu_kernel_", built_in ? bare : "plugin", NULL);

@@ -1,5 +1,6 @@
 #include "workloads/program/sandbox.h"
 
+#include "base/file.h"
 #include "workloads/program/confine.h"
 #include "workloads/program/scratch.h"
 
@@ -13,19 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define RUNTIME "libfaultline-runtime.so"
-
 enum {
     ENVIRONMENT_STEP = 32768
 };
 
 static char *find_runtime(fl_error *error) {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : "/");
-    g_autofree char *path = g_canonicalize_filename("../lib/" RUNTIME, folder);
-    if (access(path, R_OK) != 0) {
-        fl_error_set(error, FL_CANNOT_RUN, "the runtime %s is missing; it is built on x86-64",
-                     path);
+    g_autofree char *path = fl_private_file("libfaultline-runtime.so", error);
+    if (!path) {
+        fl_error_name(error, "the runtime, which is built on x86-64, is missing");
         return NULL;
     }
     if (strpbrk(path, " :")) {

@@ -71,7 +71,7 @@ Test(plugin, a_wrong_library_is_refused) {
 
 #ifdef HAS_INSTRUCTION_FAULTS
 Test(plugin, the_runner_fails_an_infinity_that_verify_ignores_unless_the_golden_run_has_one) {
-    g_setenv("PROGRAM", FL_BINARY_DIR "/bin/faultline-kernel", true);
+    g_setenv("PROGRAM", FL_BINARY_DIR "/lib/faultline/faultline-kernel", true);
     g_autofree char *strict = output_of(0, UNRULY " fl_cpu_kernel_plugin small 1 finite vice=6");
     g_autofree char *lenient = output_of(0, UNRULY " fl_cpu_kernel_plugin small 1 any vice=6");
     cr_expect(strstr(strict, "nan or inf") && !strstr(strict, FL_RUNNER_PASSED), "%s", strict);
