@@ -11,6 +11,11 @@ add_library(fl_reports STATIC
   model/selection.c
   model/tables.c
   model/tally.c
+  plot/lettering.c
+  plot/marks.c
+  plot/plot.c
+  plot/scale.c
+  plot/svg.c
   program/attribution.c
   rate_tables.c
   render.c

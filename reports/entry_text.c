@@ -7,13 +7,6 @@ enum {
     MOST_DECIMALS = 12
 };
 
-/* How a number is shown: multiplied by `factor`, and followed by `suffix`. */
-typedef struct {
-    double factor;
-    char suffix[24];
-    bool percent;
-} scale;
-
 static void append_formatted(GString *text, char conversion, int precision, double number) {
     char format[16];
     char digits[G_ASCII_DTOSTR_BUF_SIZE + 320];
@@ -49,18 +42,18 @@ void fl_append_whole(GString *text, fl_entry entry) {
     g_string_append_len(text, first, digits + sizeof digits - first);
 }
 
-static scale choose_scale(const char *unit, double value) {
+fl_unit_scale fl_choose_unit_scale(const char *unit, double value) {
     static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T", "P"};
     if (!unit) {
-        return (scale){.factor = 1};
+        return (fl_unit_scale){.factor = 1};
     }
     if (strcmp(unit, "%") == 0) {
-        return (scale){100, "%", true};
+        return (fl_unit_scale){100, "%", true};
     }
     const double largest = strcmp(unit, "s") == 0 ? 0 : 5; /* nobody reads kiloseconds */
     const double thousands =
         value == 0 ? 0 : fmin(fmax(floor(log10(fabs(value)) / 3), -3), largest);
-    scale chosen = {.factor = pow(1000, -thousands)};
+    fl_unit_scale chosen = {.factor = pow(1000, -thousands)};
     g_snprintf(chosen.suffix, sizeof chosen.suffix, " %s%s", prefixes[(int)thousands + 3], unit);
     return chosen;
 }
@@ -71,7 +64,7 @@ static int decimals_for(double size, int digits) {
 }
 
 /* Rounding must not turn "some" into none, or "most" into all. */
-static int decimals_to_tell_apart(double shown, scale by) {
+static int decimals_to_tell_apart(double shown, fl_unit_scale by) {
     return MAX(decimals_for(fabs(shown), 1), by.percent ? decimals_for(100 - shown, 1) : 0);
 }
 
@@ -80,7 +73,7 @@ static bool needs_exponent(double size) {
 }
 
 static void append_real(GString *text, double real, const char *unit, int digits) {
-    const scale by = choose_scale(isfinite(real) ? unit : NULL, real);
+    const fl_unit_scale by = fl_choose_unit_scale(isfinite(real) ? unit : NULL, real);
     const double shown = real * by.factor;
     if (!unit && real == rint(real) && !needs_exponent(fabs(real))) {
         append_formatted(text, 'f', 0, real);
@@ -102,7 +95,7 @@ static void append_bound(GString *text, double bound, int decimals, double direc
     append_formatted(text, 'f', decimals, rounded / steps);
 }
 
-static void append_interval(GString *text, fl_estimate estimate, scale by) {
+static void append_interval(GString *text, fl_estimate estimate, fl_unit_scale by) {
     const double value = estimate.value * by.factor;
     const double low = estimate.low * by.factor;
     const double high = estimate.high * by.factor;
@@ -141,7 +134,7 @@ static void append_estimate(GString *text, fl_estimate estimate, const char *uni
         append_real(text, estimate.high, NULL, 0);
         g_string_append_c(text, ']');
     } else {
-        append_interval(text, estimate, choose_scale(unit, estimate.value));
+        append_interval(text, estimate, fl_choose_unit_scale(unit, estimate.value));
     }
 }
 

@@ -13,3 +13,13 @@ void fl_append_exact(GString *text, double number);
 
 /* Appends an entry of the kind FL_ENTRY_INTEGER or FL_ENTRY_BITS. */
 void fl_append_whole(GString *text, fl_entry entry);
+
+/* How a number is shown: multiplied by `factor`, and followed by `suffix`. */
+typedef struct {
+    double factor;
+    char suffix[24];
+    bool percent;
+} fl_unit_scale;
+
+/* A percentage, or the SI prefix that suits `value`. */
+fl_unit_scale fl_choose_unit_scale(const char *unit, double value);

@@ -2,6 +2,7 @@
 
 #include "reports/entry_text.h"
 #include "reports/markup.h"
+#include "reports/plot/svg.h"
 #include "reports/render.h"
 #include "reports/shown_rows.h"
 
@@ -141,4 +142,14 @@ bool fl_html_table(FILE *stream, const fl_table *table, fl_error *error) {
         fl_html_element(stream, "p", "note", "%s", (const char *)table->notes->pdata[i]);
     }
     return fl_html_rows(stream, table, error);
+}
+
+void fl_html_figure(FILE *stream, const fl_figure *figure) {
+    fputs(figure->plots->len > 1 ? "<figure class=\"panels\">\n" : "<figure>\n", stream);
+    fl_html_element(stream, "h4", NULL, "%s", figure->title);
+    for (guint i = 0; i < figure->plots->len; i++) {
+        fl_write_inline_svg(figure->plots->pdata[i], figure->title, stream);
+    }
+    fl_html_element(stream, "figcaption", NULL, "%s", figure->caption->str);
+    fputs("</figure>\n", stream);
 }

@@ -3,6 +3,7 @@
  * written straight to the stream, with reports/markup.h for the text in it. */
 #pragma once
 
+#include "reports/plot/plot.h"
 #include "reports/table.h"
 
 #include <stdio.h>
@@ -25,3 +26,6 @@ bool fl_html_table(FILE *stream, const fl_table *table, fl_error *error);
 
 /* The rows alone. */
 bool fl_html_rows(FILE *stream, const fl_table *table, fl_error *error);
+
+/* The figure's title, panels and caption. Figures inside a <div class="figures"> stand abreast. */
+void fl_html_figure(FILE *stream, const fl_figure *figure);
