@@ -17,6 +17,7 @@ typedef struct {
     const fl_row_kernels *rows;
     const fl_algebra_kernels *fp32;
     const fl_algebra_kernels *fp64;
+    const fl_byte_kernels *int8; /* NULL without VNNI */
     void *scratch;
     size_t scratch_bytes;
     double timer_start;

@@ -184,6 +184,7 @@ static const char *choose_kernels(fl_cpu *cpu) {
         cpu->rows = &fl_rows_avx512;
         cpu->fp32 = &fl_float_avx512;
         cpu->fp64 = &fl_double_avx512;
+        cpu->int8 = cpu->onednn.has_vnni ? &fl_bytes_vnni : NULL;
         return "AVX-512";
     }
     if (cpu->onednn.has_avx2) {

@@ -2,15 +2,18 @@
 #include "kernels/cpu/cpu.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum {
     NATIVE,  /* fp32, and bf16 where the processor has it */
     WIDENED, /* 16-bit values around an fp32 product */
-    /* oneDNN's integer GEMM, since its matmul can pass int32 sums through fp32. It wants X
-     * unsigned, so X is raised by 128, and 128 times the sum of the weights is taken off again.
-     * Without VNNI it adds pairs of products in 16 bits, which saturate unless weights lie within
-     * 64 of zero: each weight is then split into two halves, for two products. */
-    INTEGER,
+    /* int8 with VNNI, on our own kernel, since oneDNN's matmul can pass int32 sums through fp32 and
+     * its integer GEMM repacks the weights on every call. */
+    BYTES,
+    /* int8 without VNNI, on that GEMM. It wants X unsigned, so X is raised by 128, and 128 times
+     * the sum of the weights is taken off again. It adds pairs of products in 16 bits, which
+     * saturate unless weights lie within 64 of zero, so each weight is split into two halves. */
+    HALVES,
     PANELS, /* fp64, which oneDNN lacks, on our own kernel */
 } method;
 
@@ -20,22 +23,26 @@ struct fl_linear {
     fl_dtype stored; /* the type of `packed` */
     size_t inputs;
     size_t outputs;
-    size_t halves; /* the stored weights that add up to one */
     void *packed;
     float *bias;
-    int32_t *offsets; /* INTEGER: what undoes the raising of X, for each output */
+    int32_t *offsets; /* HALVES: what undoes the raising of X, for each output */
     fl_onednn_product *product;
 };
 
 enum {
-    X_SHIFT = 128,
     PANEL_ROWS = 48
 };
 
 static size_t weight_offset(const fl_cpu *cpu, const fl_linear *linear, size_t output,
                             size_t input) {
-    if (linear->method == INTEGER) {
+    if (linear->method == HALVES) {
         return output * linear->inputs + input;
+    }
+    if (linear->method == BYTES) {
+        const size_t lane = output % FL_BYTE_PANEL;
+        const size_t place = input % FL_BYTE_GROUP;
+        return (output - lane) * fl_round_up(linear->inputs, FL_BYTE_GROUP) +
+               (input - place) * FL_BYTE_PANEL + lane * FL_BYTE_GROUP + place;
     }
     if (linear->method != PANELS) {
         return fl_onednn_weight_offset(linear->product, output, input);
@@ -70,28 +77,38 @@ static void pack_for_onednn(fl_cpu *cpu, fl_linear *linear, const void *weights,
     }
 }
 
-static int8_t weight_part(const fl_linear *linear, int weight, size_t half) {
-    if (linear->halves == 1) {
-        return (int8_t)weight;
+static void pack_bytes(fl_cpu *cpu, fl_linear *linear, const uint8_t *weights) {
+    const size_t count =
+        fl_round_up(linear->outputs, FL_BYTE_PANEL) * fl_round_up(linear->inputs, FL_BYTE_GROUP);
+    uint8_t *panels = fl_cpu_allocate(&cpu->device, count);
+    linear->packed = panels;
+    if (!panels) {
+        return;
     }
-    return (int8_t)(half ? weight / 2 : weight - weight / 2);
+    memset(panels, 0, count);
+    for (size_t output = 0; output < linear->outputs; output++) {
+        for (size_t input = 0; input < linear->inputs; input++) {
+            panels[weight_offset(cpu, linear, output, input)] = *weights++ ^ FL_BYTE_SHIFT;
+        }
+    }
 }
 
-static void pack_integers(fl_cpu *cpu, fl_linear *linear, const fl_linear_spec *spec) {
-    const size_t count = linear->inputs * linear->outputs;
-    const int8_t *weights = spec->weights;
-    int8_t *parts = fl_cpu_allocate(&cpu->device, count * linear->halves);
-    linear->packed = parts;
-    if (!parts) {
+static void store_halves(fl_linear *linear, size_t offset, int weight) {
+    int8_t *halves = linear->packed;
+    halves[offset] = (int8_t)(weight - weight / 2);
+    halves[linear->inputs * linear->outputs + offset] = (int8_t)(weight / 2);
+}
+
+static void pack_halves(fl_cpu *cpu, fl_linear *linear, const int8_t *weights) {
+    linear->packed = fl_cpu_allocate(&cpu->device, 2 * linear->inputs * linear->outputs);
+    if (!linear->packed) {
         return;
     }
     linear->offsets = g_new0(int32_t, linear->outputs);
     for (size_t output = 0; output < linear->outputs; output++) {
         for (size_t i = output * linear->inputs; i < (output + 1) * linear->inputs; i++) {
-            linear->offsets[output] -= X_SHIFT * weights[i];
-            for (size_t half = 0; half < linear->halves; half++) {
-                parts[half * count + i] = weight_part(linear, weights[i], half);
-            }
+            linear->offsets[output] -= FL_BYTE_SHIFT * weights[i];
+            store_halves(linear, i, weights[i]);
         }
     }
 }
@@ -113,7 +130,10 @@ static method method_for(const fl_cpu *cpu, fl_dtype dtype) {
     if (dtype == FL_FP64) {
         return PANELS;
     }
-    return dtype == FL_INT8 ? INTEGER : WIDENED;
+    if (dtype == FL_INT8) {
+        return cpu->int8 ? BYTES : HALVES;
+    }
+    return WIDENED;
 }
 
 fl_linear *fl_cpu_create_linear(fl_device *device, const fl_linear_spec *spec) {
@@ -132,7 +152,6 @@ fl_linear *fl_cpu_create_linear(fl_device *device, const fl_linear_spec *spec) {
         .stored = chosen == WIDENED ? FL_FP32 : spec->dtype,
         .inputs = spec->inputs,
         .outputs = spec->outputs,
-        .halves = chosen == INTEGER && !cpu->onednn.has_vnni ? 2 : 1,
         .bias = g_memdup2(spec->bias, spec->outputs * sizeof(float)),
     };
     switch (chosen) {
@@ -142,8 +161,11 @@ fl_linear *fl_cpu_create_linear(fl_device *device, const fl_linear_spec *spec) {
     case WIDENED:
         pack_widened(cpu, linear, spec);
         break;
-    case INTEGER:
-        pack_integers(cpu, linear, spec);
+    case BYTES:
+        pack_bytes(cpu, linear, spec->weights);
+        break;
+    case HALVES:
+        pack_halves(cpu, linear, spec->weights);
         break;
     case PANELS:
         pack_panels(cpu, linear, spec->weights);
@@ -188,8 +210,34 @@ static void run_widened(fl_cpu *cpu, fl_linear *linear, uint16_t *y, const uint1
     }
 }
 
-static void run_integer(fl_cpu *cpu, const fl_linear *linear, int32_t *y, const uint8_t *x,
-                        size_t rows) {
+static void run_bytes(fl_cpu *cpu, const fl_linear *linear, int32_t *y, const int8_t *x,
+                      size_t rows) {
+    const size_t k = linear->inputs;
+    const size_t n = linear->outputs;
+    int32_t *first_sums = fl_cpu_scratch(cpu, rows * sizeof *first_sums);
+    if (!first_sums) {
+        return;
+    }
+#pragma omp parallel num_threads(fl_cpu_threads_for(cpu, rows *n *k / 64))
+    {
+#pragma omp for
+        for (size_t row = 0; row < rows; row++) {
+            first_sums[row] = cpu->int8->first_sum(x + row * k, k);
+        }
+#pragma omp for collapse(2) nowait
+        for (size_t row = 0; row < rows; row += PANEL_ROWS) {
+            for (size_t column = 0; column < n; column += FL_BYTE_PANEL) {
+                const uint8_t *panel =
+                    (const uint8_t *)linear->packed + weight_offset(cpu, linear, column, 0);
+                cpu->int8->multiply(y + row * n + column, n, x + row * k, first_sums + row, panel,
+                                    MIN(PANEL_ROWS, rows - row), n - column, k);
+            }
+        }
+    }
+}
+
+static void run_halves(fl_cpu *cpu, const fl_linear *linear, int32_t *y, const uint8_t *x,
+                       size_t rows) {
     const size_t k = linear->inputs;
     uint8_t *raised = fl_cpu_scratch(cpu, rows * k);
     if (!raised) {
@@ -197,9 +245,9 @@ static void run_integer(fl_cpu *cpu, const fl_linear *linear, int32_t *y, const 
     }
 #pragma omp parallel for simd num_threads(fl_cpu_threads_for(cpu, rows *k / 4))
     for (size_t i = 0; i < rows * k; i++) {
-        raised[i] = x[i] ^ X_SHIFT;
+        raised[i] = x[i] ^ FL_BYTE_SHIFT;
     }
-    for (size_t half = 0; half < linear->halves && !fl_cpu_failed(cpu); half++) {
+    for (size_t half = 0; half < 2 && !fl_cpu_failed(cpu); half++) {
         const int8_t *weights = (const int8_t *)linear->packed + half * linear->outputs * k;
         fl_onednn_multiply_integers(y, raised, weights, half ? NULL : linear->offsets, rows, k,
                                     linear->outputs, &cpu->error);
@@ -240,8 +288,11 @@ void fl_cpu_run_linear(fl_device *device, fl_linear *linear, void *y, const void
     case WIDENED:
         run_widened(cpu, linear, y, x, rows);
         break;
-    case INTEGER:
-        run_integer(cpu, linear, y, x, rows);
+    case BYTES:
+        run_bytes(cpu, linear, y, x, rows);
+        break;
+    case HALVES:
+        run_halves(cpu, linear, y, x, rows);
         break;
     case PANELS:
         run_panels(cpu, linear, y, x, rows);
@@ -256,7 +307,9 @@ static uint64_t read_weight(const fl_cpu *cpu, const fl_linear *linear, size_t o
         return fl_dtype_encode(linear->dtype, ((float *)linear->packed)[offset]);
     }
     uint64_t bits = fl_bits_at(linear->stored, linear->packed, offset);
-    if (linear->halves == 2) {
+    if (linear->method == BYTES) {
+        bits ^= FL_BYTE_SHIFT;
+    } else if (linear->method == HALVES) {
         const size_t other = weight_offset(cpu, linear, linear->outputs + output, input);
         bits = (uint8_t)(bits + fl_bits_at(FL_INT8, linear->packed, other));
     }
@@ -280,14 +333,13 @@ void fl_cpu_write_weight(fl_device *device, fl_linear *linear, size_t output, si
     const size_t offset = weight_offset(cpu, linear, output, input);
     if (linear->method == WIDENED) {
         ((float *)linear->packed)[offset] = (float)fl_dtype_decode(linear->dtype, bits);
-    } else if (linear->method == INTEGER) {
+    } else if (linear->method == BYTES) {
+        ((uint8_t *)linear->packed)[offset] = (uint8_t)(bits ^ FL_BYTE_SHIFT);
+    } else if (linear->method == HALVES) {
         const int weight = (int)fl_dtype_decode(FL_INT8, bits);
         const int old = (int)fl_dtype_decode(FL_INT8, read_weight(cpu, linear, output, input));
-        linear->offsets[output] -= X_SHIFT * (weight - old);
-        for (size_t half = 0; half < linear->halves; half++) {
-            const size_t part = weight_offset(cpu, linear, half * linear->outputs + output, input);
-            ((int8_t *)linear->packed)[part] = weight_part(linear, weight, half);
-        }
+        linear->offsets[output] -= FL_BYTE_SHIFT * (weight - old);
+        store_halves(linear, offset, weight);
     } else {
         fl_set_bits_at(linear->stored, linear->packed, offset, bits);
     }

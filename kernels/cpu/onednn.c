@@ -48,7 +48,6 @@ bool fl_onednn_open(fl_onednn *onednn, fl_error *error) {
         .owns_engine = true,
         .has_avx2 = has_isa(dnnl_cpu_isa_avx2),
         .has_avx512 = has_isa(dnnl_cpu_isa_avx512_core),
-        /* Not AVX2's VNNI: version 2 multiplies there with the instructions that saturate. */
         .has_vnni = has_isa(dnnl_cpu_isa_avx512_core_vnni),
         .has_bf16 = has_isa(dnnl_cpu_isa_avx512_core_bf16),
     };

@@ -1,6 +1,6 @@
-/* The CPU's innermost loops. Each source here is compiled once for each instruction set, and
- * exports a table; the device picks its tables at run time. No array needs alignment or padding,
- * and a row's result never depends on the other rows of a call. */
+/* The CPU's innermost loops. Each source here is compiled once for each instruction set that it
+ * suits, and exports a table; the device picks its tables at run time. No array needs alignment or
+ * padding unless it says so, and a row's result never depends on the other rows of a call. */
 #pragma once
 
 #include "base/dtype.h"
@@ -49,6 +49,24 @@ typedef struct {
     fl_row_sums (*sum_and_energy)(const void *x, size_t n);
 } fl_algebra_kernels;
 
+enum {
+    FL_BYTE_PANEL = 64, /* outputs that are packed side by side */
+    FL_BYTE_GROUP = 4,  /* inputs that one instruction adds up */
+    FL_BYTE_SHIFT = 128 /* makes an int8 unsigned */
+};
+
+/* Exact int8 products. A panel is aligned to 64 bytes, and holds the weights plus FL_BYTE_SHIFT as
+ * [ceil(k / FL_BYTE_GROUP)][FL_BYTE_PANEL][FL_BYTE_GROUP]. */
+typedef struct {
+    /* What undoes the shift for one row of X. */
+    int32_t (*first_sum)(const int8_t *x, size_t k);
+
+    /* Y[m][min(n, FL_BYTE_PANEL)] = X[m][k] times one panel. */
+    void (*multiply)(int32_t *y, size_t y_stride, const int8_t *x, const int32_t *first_sums,
+                     const uint8_t *panel, size_t m, size_t n, size_t k);
+} fl_byte_kernels;
+
+extern const fl_byte_kernels fl_bytes_vnni;
 extern const fl_row_kernels fl_rows_baseline, fl_rows_avx2, fl_rows_avx512;
 extern const fl_algebra_kernels fl_float_baseline, fl_float_avx2, fl_float_avx512;
 extern const fl_algebra_kernels fl_double_baseline, fl_double_avx2, fl_double_avx512;
