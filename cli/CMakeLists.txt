@@ -18,3 +18,7 @@ target_link_libraries(fl_cli PUBLIC $<TARGET_NAME_IF_EXISTS:fl_predictor>
 
 add_executable(faultline main.c)
 target_link_libraries(faultline PRIVATE fl_cli fl_workloads)
+
+# A new command's file changes what commands/all.h lists.
+list(LENGTH commands count)
+set_source_files_properties(command.c PROPERTIES COMPILE_OPTIONS -frandom-seed=${count})
