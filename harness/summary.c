@@ -257,6 +257,11 @@ fl_rate fl_summary_bit_coverage(const fl_summary *summary, unsigned bit) {
     return overall_rate(summary, (question){.kind = COVERAGE, .bit = (int)bit});
 }
 
+fl_rate fl_summary_site_bit_outcome(const fl_summary *summary, size_t site, unsigned bit,
+                                    fl_outcome outcome) {
+    return site_rate(summary, site, (question){OUTCOME, FL_PLAIN, outcome, (int)bit});
+}
+
 static double share_of(double part, double whole) {
     return whole > 0 && part > 0 ? part / whole : NAN;
 }

@@ -49,6 +49,10 @@ fl_rate fl_summary_coverage(const fl_summary *summary, size_t site);
 fl_rate fl_summary_bit_outcome(const fl_summary *summary, unsigned bit, fl_outcome outcome);
 fl_rate fl_summary_bit_coverage(const fl_summary *summary, unsigned bit);
 
+/* The unprotected rate at one site, of the trials that flipped one bit. */
+fl_rate fl_summary_site_bit_outcome(const fl_summary *summary, size_t site, unsigned bit,
+                                    fl_outcome outcome);
+
 /* The share of all faults about which the trials say nothing. */
 double fl_summary_unseen_share(const fl_summary *summary);
 

@@ -24,7 +24,7 @@ static char **worker_environment(void) {
 }
 
 /* Returns 0 or an error number. */
-static int spawn_worker(pid_t *pid, int descriptor) {
+static int spawn_worker(pid_t *pid, const char *program, int descriptor) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, descriptor, FL_WORKER_DESCRIPTOR);
@@ -42,24 +42,27 @@ static int spawn_worker(pid_t *pid, int descriptor) {
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    /* This path is the running program even after a rebuild has replaced its file. */
     g_autofree char *coordinator = g_strdup_printf("%d", getpid());
     char *arguments[] = {program_invocation_name, FL_WORKER_ARGUMENT, coordinator, NULL};
     g_auto(GStrv) environment = worker_environment();
-    const int failure =
-        posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environment);
+    const int failure = posix_spawn(pid, program, &actions, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
 
 bool fl_process_start(fl_process *process, fl_error *error) {
+    /* This path is the running program even after a rebuild has replaced its file. */
+    return fl_process_start_program(process, "/proc/self/exe", error);
+}
+
+bool fl_process_start_program(fl_process *process, const char *program, fl_error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return fl_fail(error, FL_CANNOT_RUN, "cannot connect to a worker: %s", strerror(errno));
     }
     pid_t pid = 0;
-    const int failure = spawn_worker(&pid, ends[1]);
+    const int failure = spawn_worker(&pid, program, ends[1]);
     close(ends[1]);
     if (failure) {
         close(ends[0]);

@@ -17,6 +17,9 @@ typedef struct {
 
 bool fl_process_start(fl_process *process, fl_error *error);
 
+/* The same, for a worker of another build. */
+bool fl_process_start_program(fl_process *process, const char *program, fl_error *error);
+
 /* Ends the worker and all that it started, and returns its wait status. An idle worker gets time
  * to close its workload. Does nothing to a process that has ended. */
 int fl_process_end(fl_process *process);

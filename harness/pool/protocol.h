@@ -1,6 +1,9 @@
 /* What the coordinator and a worker say to each other. A worker answers each request, in order,
  * with one FL_ANSWER or FL_FAILURE, after any number of the other replies. When the coordinator
- * closes its end, the worker closes its workload and exits. */
+ * closes its end, the worker closes its workload and exits.
+ *
+ * Under --against, the worker is of an earlier build and gets FL_ASK_OPEN, FL_ASK_CASES and
+ * FL_ASK_TIME with "runs" (harness/timing/turn.h). So the types below keep their numbers. */
 #pragma once
 
 #include "harness/workload.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "harness/pool/outbox.h"
 #include "harness/pool/protocol.h"
-#include "harness/timing/timing.h"
+#include "harness/timing/turn.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -167,7 +167,8 @@ static json_t *time_case(worker_state *worker, const json_t *request, fl_error *
         .index = (size_t)json_integer_value(json_object_get(request, "index")),
         .paired = json_is_true(json_object_get(request, "protected")),
     };
-    return fl_time_case(&timed, worker->experiment, error);
+    return json_object_get(request, "runs") ? fl_time_turn(&timed, request, error)
+                                            : fl_time_case(&timed, worker->experiment, error);
 }
 
 static json_t *answer(worker_state *worker, const fl_message *request, fl_error *error) {
