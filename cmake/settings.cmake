@@ -36,6 +36,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C) # conda's has no file for pkg-config
 
 # Optional. -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON builds without it.
 find_package(CUDAToolkit 12)
