@@ -1,5 +1,6 @@
 add_library(fl_base STATIC
   clock.c
+  csv.c
   dtype.c
   error.c
   file.c

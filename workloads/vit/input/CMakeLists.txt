@@ -3,7 +3,6 @@ pkg_check_modules(vit_input REQUIRED IMPORTED_TARGET libcurl libjpeg libpng libe
 add_library(fl_vit_input STATIC
   checkpoint.c
   classes.c
-  csv.c
   decode.c
   description.c
   members.c

@@ -1,7 +1,7 @@
 #include "workloads/vit/input/labels.h"
 
+#include "base/csv.h"
 #include "base/file.h"
-#include "workloads/vit/input/csv.h"
 #include "workloads/vit/input/images.h"
 
 enum {

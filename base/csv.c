@@ -1,4 +1,4 @@
-#include "workloads/vit/input/csv.h"
+#include "base/csv.h"
 
 fl_csv_reader fl_csv_reader_start(const char *text, char separator) {
     return (fl_csv_reader){
