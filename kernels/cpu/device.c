@@ -138,9 +138,9 @@ static void close_cpu(fl_device *device) {
 
 static fl_device *split(fl_device *device) {
     const fl_cpu *whole = (fl_cpu *)device;
-    fl_cpu *part = g_new(fl_cpu, 1);
-    *part =
-        (fl_cpu){.device = *device, .rows = whole->rows, .fp32 = whole->fp32, .fp64 = whole->fp64};
+    fl_cpu *part = g_memdup2(whole, sizeof *whole);
+    part->scratch = NULL;
+    part->scratch_bytes = 0;
     part->device.threads = 1;
     if (!fl_onednn_share(&part->onednn, &whole->onednn, &part->error)) {
         close_cpu(&part->device);

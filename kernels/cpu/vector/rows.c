@@ -151,18 +151,18 @@ static float quantise(int8_t *to, const float *from, const float *smoothing, siz
     return top / INT8_MAX;
 }
 
-ALWAYS_INLINE float from_bf16(uint16_t half) {
-    const uint32_t bits = (uint32_t)half << 16;
+ALWAYS_INLINE float from_bits(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-ALWAYS_INLINE uint16_t to_bf16(float value) {
+/* The nearest bf16, in the high half. */
+ALWAYS_INLINE uint32_t round_to_bf16(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     const uint32_t rounded = bits + 0x7fff + (bits >> 16 & 1);
-    return (uint16_t)(((bits & INT32_MAX) > 0x7f800000 ? bits | 0x400000 : rounded) >> 16);
+    return ((bits & INT32_MAX) > 0x7f800000 ? bits | 0x400000 : rounded) & 0xffff0000;
 }
 
 static void widen(fl_dtype dtype, float *to, const void *from, size_t n) {
@@ -171,7 +171,7 @@ static void widen(fl_dtype dtype, float *to, const void *from, size_t n) {
     if (dtype == FL_BF16) {
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
-            to[i] = from_bf16(halves[i]);
+            to[i] = from_bits((uint32_t)halves[i] << 16);
         }
         return;
     }
@@ -194,7 +194,7 @@ static void narrow(fl_dtype dtype, void *to, const float *from, size_t n) {
     if (dtype == FL_BF16) {
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
-            halves[i] = to_bf16(from[i]);
+            halves[i] = (uint16_t)(round_to_bf16(from[i]) >> 16);
         }
         return;
     }
@@ -216,6 +216,13 @@ static const float *round_to(fl_dtype dtype, float *values, size_t n) {
     enum {
         PIECE = 256
     };
+    if (dtype == FL_BF16) {
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            values[i] = from_bits(round_to_bf16(values[i]));
+        }
+        return values;
+    }
     uint16_t halves[PIECE];
     for (size_t i = 0; dtype != FL_FP32 && i < n; i += PIECE) {
         const size_t count = n - i < PIECE ? n - i : PIECE;
