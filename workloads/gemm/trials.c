@@ -42,6 +42,18 @@ static size_t struck_columns(const campaign *run) {
 }
 
 /* Only elements that left their golden bits need judging: the others have passed. */
+static void assess_element(const fl_gemm *gemm, size_t row, size_t column, const char *result,
+                           damage *found) {
+    const uint64_t bits = fl_bits_at(gemm->y_type, result, column);
+    if (bits != fl_bits_at(gemm->y_type, gemm->host_y, row * gemm->shape.n + column)) {
+        const double value = fl_dtype_decode(gemm->y_type, bits);
+        const double excess = fl_reference_excess(gemm->reference, row, column, value);
+        found->changed++;
+        found->excess = MAX(found->excess, excess);
+        found->not_finite |= !isfinite(value);
+    }
+}
+
 static void assess_row(const fl_gemm *gemm, size_t row, const char *result, damage *found) {
     enum {
         STRIDE = 32
@@ -54,14 +66,7 @@ static void assess_row(const fl_gemm *gemm, size_t row, const char *result, dama
             continue;
         }
         for (size_t j = first; j < end; j++) {
-            const uint64_t bits = fl_bits_at(gemm->y_type, result, j);
-            if (bits != fl_bits_at(gemm->y_type, golden, j)) {
-                const double value = fl_dtype_decode(gemm->y_type, bits);
-                const double excess = fl_reference_excess(gemm->reference, row, j, value);
-                found->changed++;
-                found->excess = MAX(found->excess, excess);
-                found->not_finite |= !isfinite(value);
-            }
+            assess_element(gemm, row, j, result, found);
         }
     }
 }
@@ -167,7 +172,15 @@ static bool run_naive(campaign *run, fl_error *error) {
     return true;
 }
 
-/* Trial i has row i of the product. Replay gives the golden bits, as the naive run shows. */
+/* Replay gives the golden bits, as the naive run shows. */
+static void record_alarm(const fl_gemm *gemm, fl_trial *trial, bool detected) {
+    trial->detected = detected;
+    if (detected && gemm->replays) {
+        trial->protected_cause = FL_CAUSE_IDENTICAL;
+    }
+}
+
+/* Trial i has row i of the product. */
 static bool run_rows(campaign *run, size_t count, fl_error *error) {
     fl_gemm *gemm = run->gemm;
     fl_device *device = gemm->device;
@@ -196,11 +209,90 @@ static bool run_rows(campaign *run, size_t count, fl_error *error) {
         damage found = {0};
         assess_row(gemm, run->rows[i], run->host_y + i * gemm->y_bytes, &found);
         record(run, trial, found);
-        trial->detected = protect && fl_any_alarm(run->alarms + i, 1);
-        if (trial->detected && gemm->replays) {
-            trial->protected_cause = FL_CAUSE_IDENTICAL;
+        record_alarm(gemm, trial, protect && fl_any_alarm(run->alarms + i, 1));
+    }
+    return true;
+}
+
+/* Into `shared`, with the faults of all the trials in the weights at once. */
+static void multiply_with_struck_weights(campaign *run, size_t count, void *shared) {
+    const fl_gemm *gemm = run->gemm;
+    fl_device *device = gemm->device;
+    const size_t k = gemm->shape.k;
+    g_autofree void *weights = g_malloc(gemm->x_bytes);
+    for (size_t i = 0; i < count; i++) {
+        fl_trial *trial = &run->trials[i];
+        device->ops->read_weights(device, gemm->linear, run->rows[i], weights);
+        trial->before = fl_bits_at(gemm->layer.dtype, weights, trial->fault.position % k);
+        trial->after = fl_fault_apply(&trial->fault, trial->before);
+        device->ops->write_weight(device, gemm->linear, run->rows[i], trial->fault.position % k,
+                                  trial->after);
+    }
+    device->ops->run_linear(device, gemm->linear, shared, gemm->golden_x, gemm->shape.m);
+    for (size_t i = 0; i < count; i++) {
+        device->ops->write_weight(device, gemm->linear, run->rows[i],
+                                  run->trials[i].fault.position % k, run->trials[i].before);
+    }
+}
+
+/* Whether the checksum raises the alarm on the golden result, which is in gemm->y, with one column
+ * taken from `shared`. */
+static bool column_raises_alarm(fl_gemm *gemm, void *shared, size_t column) {
+    fl_device *device = gemm->device;
+    const size_t m = gemm->shape.m;
+    const size_t size = fl_dtype_size(gemm->y_type);
+    g_autofree uint32_t *places = g_new(uint32_t, m);
+    for (size_t row = 0; row < m; row++) {
+        places[row] = (uint32_t)(row * gemm->shape.n + column);
+    }
+    const fl_rows to = {gemm->y, places};
+    device->ops->copy_rows(device, to, (fl_rows){shared, places}, m, size);
+    fl_gemm_observe(gemm, gemm->golden_x, m);
+    device->ops->copy_rows(device, to, (fl_rows){gemm->golden_y, places}, m, size);
+    return fl_gemm_alarmed(gemm, m);
+}
+
+/* A row of W reaches one column of Y alone, so trials in different rows share a product. */
+static void run_columns(campaign *run, size_t count) {
+    fl_gemm *gemm = run->gemm;
+    fl_device *device = gemm->device;
+    const size_t m = gemm->shape.m;
+    void *shared = run->striker.staging;
+    multiply_with_struck_weights(run, count, shared);
+    device->ops->download(device, run->host_y, shared, m * gemm->y_bytes);
+    if (gemm->protection == FL_CHECKSUM) {
+        fl_gemm_expect(gemm, gemm->golden_x, m);
+        device->ops->copy_rows(device, (fl_rows){gemm->y, NULL}, (fl_rows){gemm->golden_y, NULL}, m,
+                               gemm->y_bytes);
+    }
+    for (size_t i = 0; i < count; i++) {
+        fl_trial *trial = &run->trials[i];
+        damage found = {0};
+        for (size_t row = 0; row < m; row++) {
+            assess_element(gemm, row, run->rows[i], run->host_y + row * gemm->y_bytes, &found);
+        }
+        record(run, trial, found);
+        record_alarm(gemm, trial,
+                     found.changed && (gemm->protection == FL_CHECKSUM
+                                           ? column_raises_alarm(gemm, shared, run->rows[i])
+                                           : gemm->protection == FL_DUPLICATE));
+    }
+}
+
+static bool is_taken(const campaign *run, size_t count, uint32_t row) {
+    for (size_t i = 0; run->target == FL_IN_WEIGHT && i < count; i++) {
+        if (run->rows[i] == row) {
+            return true;
         }
     }
+    return false;
+}
+
+static bool run_shared(campaign *run, size_t count, fl_error *error) {
+    if (run->target != FL_IN_WEIGHT) {
+        return run_rows(run, count, error);
+    }
+    run_columns(run, count);
     return true;
 }
 
@@ -208,7 +300,7 @@ static bool flush(campaign *run, size_t count, bool naive, fl_error *error) {
     if (count == 0) {
         return true;
     }
-    if (!(naive ? run_naive(run, error) : run_rows(run, count, error)) ||
+    if (!(naive ? run_naive(run, error) : run_shared(run, count, error)) ||
         !run->gemm->device->ops->finish(run->gemm->device, error)) {
         return false;
     }
@@ -238,21 +330,23 @@ bool fl_gemm_run_trials(fl_gemm *gemm, uint32_t site, fl_target target, bool nai
     for (size_t i = 0; i < capacity; i++) {
         run.in_order[i] = (uint32_t)i;
     }
-    /* A weight reaches every row; and another row's false alarm replays this one too. */
-    const bool whole = naive || target == FL_IN_WEIGHT || gemm->false_alarm;
+    /* Another row's false alarm replays this one too; and a column's places are 32 bits. */
+    const bool whole = naive || gemm->false_alarm ||
+                       (target == FL_IN_WEIGHT && gemm->shape.m * gemm->shape.n > UINT32_MAX);
     size_t count = 0;
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->faults[i].site != site) {
             continue;
         }
-        trials[count] = (fl_trial){.fault = batch->faults[i]};
-        rows[count++] = (uint32_t)(batch->faults[i].position / struck_columns(&run));
-        if (whole || count == capacity) {
+        const uint32_t row = (uint32_t)(batch->faults[i].position / struck_columns(&run));
+        if (whole || count == capacity || is_taken(&run, count, row)) {
             if (!flush(&run, count, whole, error)) {
                 return false;
             }
             count = 0;
         }
+        trials[count] = (fl_trial){.fault = batch->faults[i]};
+        rows[count++] = row;
     }
     return flush(&run, count, whole, error);
 }
