@@ -36,23 +36,36 @@ add_library(fl_corpus_lint OBJECT EXCLUDE_FROM_ALL ${sources})
 target_compile_options(fl_corpus_lint PRIVATE -Wno-conversion)
 
 if(NOT TARGET faultline-cc)
-  message(STATUS "Left out: the corpus's programs, which need faultline-cc")
   return()
 endif()
 if(FAULTLINE_SANITIZE) # which makes faultline-cc slow
   set(sources sorting/heapsort.c sparse/conjugate_gradient.c)
 endif()
 
-set(folder ${FAULTLINE_PRIVATE_DIR}/corpus)
+# Loading LLVM is much of the cost, so one call compiles a family, and the C compiler links.
 set(executables "")
-foreach(source ${sources})
-  cmake_path(GET source STEM name)
-  add_custom_command(OUTPUT ${folder}/${name}
-    COMMAND faultline-cc -O2 -std=c11 -I${PROJECT_SOURCE_DIR} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
-      ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${folder}/${name} -lm
-    DEPENDS faultline-cc ${source} support.h
-    VERBATIM)
-  list(APPEND executables ${folder}/${name})
+foreach(family ${families})
+  set(members ${sources})
+  list(FILTER members INCLUDE REGEX "^${family}/")
+  list(TRANSFORM members PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  set(objects "")
+  foreach(member ${members})
+    cmake_path(GET member STEM name)
+    set(executable ${FAULTLINE_PRIVATE_DIR}/corpus/${name})
+    add_custom_command(OUTPUT ${executable}
+      COMMAND ${CMAKE_C_COMPILER} ${name}.o -o ${executable} -lm
+      DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name}.o
+      VERBATIM)
+    list(APPEND objects ${name}.o)
+    list(APPEND executables ${executable})
+  endforeach()
+  if(members)
+    add_custom_command(OUTPUT ${objects}
+      COMMAND faultline-cc -O2 -std=c11 -I${PROJECT_SOURCE_DIR} -fdebug-compilation-dir=/
+        -ffile-prefix-map=${PROJECT_SOURCE_DIR}=/faultline -c ${members}
+      DEPENDS faultline-cc ${members} support.h
+      VERBATIM)
+  endif()
 endforeach()
 add_custom_target(corpus ALL DEPENDS ${executables})
 faultline_private_files(${executables})
