@@ -1,5 +1,3 @@
-pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5>=1.10.7)
-
 target_sources(fl_harness PRIVATE
   description.c
   differences.c
@@ -15,4 +13,4 @@ target_sources(fl_harness PRIVATE
   row.c
   run.c
   store.c)
-target_link_libraries(fl_harness PRIVATE PkgConfig::hdf5)
+target_link_libraries(fl_harness PRIVATE hdf5::hdf5)

@@ -90,10 +90,10 @@ bool fl_same_sites(const fl_run *first, const fl_run *second) {
     return same;
 }
 
-char *fl_join_phrases(const GPtrArray *phrases) {
+char *fl_join_phrases(const GPtrArray *phrases, const char *separator) {
     GString *joined = g_string_new(NULL);
     for (guint i = 0; i < phrases->len; i++) {
-        g_string_append_printf(joined, "%s%s", i ? ", " : "", (const char *)phrases->pdata[i]);
+        g_string_append_printf(joined, "%s%s", i ? separator : "", (const char *)phrases->pdata[i]);
     }
     return g_string_free(joined, FALSE);
 }

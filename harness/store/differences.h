@@ -21,5 +21,5 @@ bool fl_same_sites(const fl_run *first, const fl_run *second);
 /* Whether a member is the same in two objects, or absent from both. */
 bool fl_same_member(const json_t *first, const json_t *second, const char *name);
 
-/* The phrases as one new string, with commas between them. */
-char *fl_join_phrases(const GPtrArray *phrases);
+/* The phrases as one new string. */
+char *fl_join_phrases(const GPtrArray *phrases, const char *separator);

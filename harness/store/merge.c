@@ -131,7 +131,7 @@ static char *list_missing(const GPtrArray *shards, uint64_t count) {
         }
     }
     add_range(ranges, next, count);
-    return fl_join_phrases(ranges);
+    return fl_join_phrases(ranges, ", ");
 }
 
 static void explain_unfinished(GString *message, const GPtrArray *shards) {
@@ -167,7 +167,7 @@ static void explain_mismatch(GString *message, const merger *merge, const fl_run
         }
         fl_add_option_differences(phrases, run, other);
         fl_add_provenance_differences(phrases, run, other);
-        g_autofree char *differences = fl_join_phrases(phrases);
+        g_autofree char *differences = fl_join_phrases(phrases, ", ");
         g_string_append_printf(
             message, ". Shard %" PRIu64 "/%" PRIu64 " in %s does not match: it differs in %s",
             other->shard.index, other->shard.count, piece->path,

@@ -12,11 +12,13 @@ json_t *fl_provenance_new(char *const *command_line, const char *device, const j
                           const json_t *inputs) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *time = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:s}", "version", FL_VERSION,
+    const char *label = g_getenv("FAULTLINE_LABEL");
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:s, s:o*}", "version", FL_VERSION,
                      "command_line", fl_json_texts(command_line), "host",
                      fl_json_text(g_get_host_name()), "device", fl_json_text(device), "libraries",
                      copy_or_null(libraries), "inputs", copy_or_null(inputs), "binary",
-                     fl_hash_program("/proc/self/exe"), "time", time);
+                     fl_hash_program("/proc/self/exe"), "time", time, "label",
+                     label && *label ? fl_json_text(label) : NULL);
 }
 
 /* Escaped, so that names which are not UTF-8 keep their differences. */

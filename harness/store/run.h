@@ -68,7 +68,8 @@ typedef struct {
     double setup_seconds;
 } fl_run;
 
-/* A new object with "version", "host", "binary" (this program's hash) and "time", and copies of
+/* A new object with "version", "host", "binary" (this program's hash), "time", "label" if
+ * $FAULTLINE_LABEL gives one, and copies of
  * the arguments as "command_line", "device", "libraries" and "inputs". `command_line` is
  * NULL-terminated; `device` is a name for people; `libraries` and `inputs` are any JSON. All but
  * `device` may be NULL. Callers may add members, which are stored and are not part of the key. */
