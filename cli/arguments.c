@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include "cli/help.h"
+
 #include <argp.h>
 #include <string.h>
 
@@ -19,26 +21,19 @@ static const char *keep_text(parser_state *parser, char *text) {
     return text;
 }
 
-static void add_rows(parser_state *parser, const fl_option *table, unsigned commands,
-                     const char *family) {
-    for (const fl_option *option = table; option && option->name; option++) {
-        if (!(option->commands & commands)) {
-            continue;
-        }
-        if (family) {
-            const struct argp_option heading = {
-                .doc = keep_text(parser, g_strdup_printf("For %s workloads:", family))};
-            g_array_append_val(parser->rows, heading);
-            family = NULL;
-        }
+static void add_rows(parser_state *parser, const fl_help_section *section) {
+    if (section->families) {
+        const struct argp_option heading = {
+            .doc = keep_text(parser, g_strdup_printf("For %s workloads:", section->families))};
+        g_array_append_val(parser->rows, heading);
+    }
+    for (guint i = 0; i < section->rows->len; i++) {
+        const fl_option *option = section->rows->pdata[i];
         const struct argp_option row = {
             .name = option->name,
             .key = option->letter ? option->letter : FIRST_LONG_KEY + (int)parser->rows->len,
             .arg = option->kind == FL_OPTION_FLAG ? NULL : option->argument,
-            .doc = option->fallback
-                       ? keep_text(parser, g_strdup_printf("%s (default: %s)", option->help,
-                                                           option->fallback))
-                       : option->help,
+            .doc = keep_text(parser, fl_help_text(option)),
         };
         g_array_append_val(parser->rows, row);
     }
@@ -67,13 +62,11 @@ static void run_argp(const fl_cli_command *command, fl_invocation *invocation, g
     g_autoptr(GArray) rows = g_array_new(true, true, sizeof(struct argp_option));
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     parser_state parser = {invocation, rows, texts};
-    const unsigned commands = command->command | command->passes_on;
     const struct argp_option short_help = {.key = 'h', .flags = OPTION_HIDDEN};
     g_array_append_val(rows, short_help);
-    add_rows(&parser, command->options, commands, NULL);
-    add_rows(&parser, fl_core_options, commands, NULL);
-    for (const fl_workload *const *each = invocation->console->host.workloads; *each; each++) {
-        add_rows(&parser, (*each)->options, commands, (*each)->family);
+    g_autoptr(GPtrArray) sections = fl_help_sections(command, invocation->console->host.workloads);
+    for (guint i = 0; i < sections->len; i++) {
+        add_rows(&parser, sections->pdata[i]);
     }
     /* A copy, as argp reorders it. The command's name stands where the program's would. */
     g_autofree char **words = g_new0(char *, word_count + 1);

@@ -8,16 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static const fl_cli_command *const commands[] = {
+const fl_cli_command *const fl_cli_commands[] = {
 #define FL_CLI_COMMAND(name) &fl_##name##_command,
 #include "cli/commands/all.h"
 #undef FL_CLI_COMMAND
+    NULL,
 };
 
 const fl_cli_command *fl_find_command(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0) {
-            return commands[i];
+    for (size_t i = 0; fl_cli_commands[i]; i++) {
+        if (strcmp(fl_cli_commands[i]->name, name) == 0) {
+            return fl_cli_commands[i];
         }
     }
     return NULL;
@@ -25,18 +26,18 @@ const fl_cli_command *fl_find_command(const char *name) {
 
 const char *fl_command_name(fl_command command) {
     size_t i = 0;
-    while (i + 1 < G_N_ELEMENTS(commands) && commands[i]->command != command) {
+    while (fl_cli_commands[i + 1] && fl_cli_commands[i]->command != command) {
         i++;
     }
-    return commands[i]->name;
+    return fl_cli_commands[i]->name;
 }
 
 static void print_overview(FILE *stream) {
     fputs("Usage: faultline COMMAND [OPTION...]\n"
           "Measures what flipped bits do to a computation, and what protection costs.\n\n",
           stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; fl_cli_commands[i]; i++) {
+        fprintf(stream, "  %-8s %s\n", fl_cli_commands[i]->name, fl_cli_commands[i]->summary);
     }
     fputs("\n`faultline COMMAND --help` lists a command's options. Try `faultline run quick`.\n",
           stream);

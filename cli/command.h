@@ -36,6 +36,9 @@ typedef struct {
 #include "cli/commands/all.h"
 #undef FL_CLI_COMMAND
 
+/* In the order of the help; it ends with NULL. */
+extern const fl_cli_command *const fl_cli_commands[];
+
 /* The command with this name, or NULL. */
 const fl_cli_command *fl_find_command(const char *name);
 

@@ -12,9 +12,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# The GPU backend is loaded by name from beside the program.
-list(APPEND CMAKE_BUILD_RPATH "$ORIGIN/../lib")
-
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE FL_VERSION="${PROJECT_VERSION}")
 

@@ -9,5 +9,3 @@ add_library(fl_stepped STATIC
   spread.c
   trials.c)
 target_link_libraries(fl_stepped PUBLIC fl_harness)
-
-install(FILES ${PROJECT_SOURCE_DIR}/include/faultline.h DESTINATION include)
