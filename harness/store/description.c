@@ -1,5 +1,7 @@
 #include "harness/store/description.h"
 
+#include "harness/store/files.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -36,13 +38,27 @@ void fl_hash_json(const json_t *value, char hash[FL_KEY_SIZE]) {
     fl_hash_bytes(text, strlen(text), hash);
 }
 
+static void add_file_hash(json_t *hashes, const char *name, const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    char hash[FL_KEY_SIZE];
+    if (file) {
+        fl_hash_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), hash);
+        json_object_set_new(hashes, name, json_string(hash));
+    }
+}
+
 json_t *fl_hash_program(const char *path) {
-    g_autoptr(GMappedFile) program = g_mapped_file_new(path, FALSE, NULL);
-    if (!program) {
-        return json_null();
+    static const char *const backends[] = {"libfaultline-cuda.so", "libfaultline-hpc-cuda.so"};
+    json_auto_t *hashes = json_object();
+    add_file_hash(hashes, "program", path);
+    g_autofree char *program = fl_follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(program);
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
+        g_autofree char *backend = g_build_filename(folder, "../lib/faultline", backends[i], NULL);
+        add_file_hash(hashes, backends[i], backend);
     }
     char hash[FL_KEY_SIZE];
-    fl_hash_bytes(g_mapped_file_get_contents(program), g_mapped_file_get_length(program), hash);
+    fl_hash_json(hashes, hash);
     return json_string(hash);
 }
 

@@ -25,5 +25,5 @@ json_t *fl_json_texts(char *const *texts);
 void fl_hash_bytes(const void *bytes, size_t size, char hash[FL_KEY_SIZE]);
 void fl_hash_json(const json_t *value, char hash[FL_KEY_SIZE]);
 
-/* The same of a file's bytes, as a new string; JSON's null if it cannot be read. */
+/* The same of a build, as a new string: the program at `path` and its GPU libraries. */
 json_t *fl_hash_program(const char *path);

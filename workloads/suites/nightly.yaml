@@ -1,0 +1,54 @@
+summary: For regression runs with ci/nightly; GEMMs, a synthetic ViT, the HPC kernels and the predictor
+
+# Times are of one thread, which a busy machine disturbs least. On a quiet one, -j overrides that.
+templates:
+  - &bench {command: bench, jobs: 1, seconds: 0.5}
+  - &vit {workload: "model:synthetic/deit-tiny", protect: checksum, synthetic-images: 5}
+
+entries:
+  - {command: verify, workload: "gemm:deit-tiny", protect: checksum}
+  - {command: inject, workload: "gemm:deit-tiny", protect: checksum, trials: 50000}
+  - {<<: *bench, workload: "gemm:deit-tiny", protect: checksum}
+  - {command: verify, workload: "gemm:deit-tiny", protect: checksum, dtype: int8}
+  - {command: inject, workload: "gemm:deit-tiny", protect: checksum, dtype: int8, trials: 20000}
+  - {<<: *bench, workload: "gemm:197x768x768", protect: checksum, dtype: int8}
+  - {command: inject, workload: "gemm:197x768x768", protect: checksum, dtype: bf16, trials: 20000}
+  - {<<: *bench, workload: "gemm:197x768x768", protect: checksum, dtype: bf16}
+
+  # Uniform faults do not depend on the activations, so the trials pair even if a change moves bits.
+  - {<<: *vit, command: verify, crops: 50}
+  - {<<: *vit, command: inject, sampling: uniform, trials: 3000}
+  - {<<: [*vit, *bench], seconds: 2}
+
+  - {command: verify, workload: cg}
+  - {command: inject, workload: cg, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: cg, protect: invariant}
+
+  - {command: verify, workload: stencil}
+  - {command: inject, workload: stencil, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: stencil, protect: invariant}
+
+  - {command: verify, workload: fft}
+  - {command: inject, workload: fft, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: fft, protect: invariant}
+
+  - {command: verify, workload: lu}
+  - {command: inject, workload: lu, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: lu, protect: invariant}
+
+  - {command: verify, workload: nbody}
+  - {command: inject, workload: nbody, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: nbody, protect: invariant}
+
+  - {command: verify, workload: kmeans}
+  - {command: inject, workload: kmeans, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: kmeans, protect: invariant}
+
+  - {command: verify, workload: bfs}
+  - {command: inject, workload: bfs, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: bfs, protect: invariant}
+
+  - {command: verify, workload: blackscholes}
+  - {command: inject, workload: blackscholes, protect: invariant, trials: 1000}
+  - {<<: *bench, workload: blackscholes, protect: invariant}
+
