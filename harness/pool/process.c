@@ -1,9 +1,7 @@
 #include "harness/pool/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,32 +21,31 @@ static char **worker_environment(void) {
                : g_environ_setenv(environment, "GOMP_SPINCOUNT", "3000", false);
 }
 
-/* Returns 0 or an error number. */
-static int spawn_worker(pid_t *pid, const char *program, int descriptor) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, descriptor, FL_WORKER_DESCRIPTOR);
-    posix_spawn_file_actions_addclosefrom_np(&actions, FL_WORKER_DESCRIPTOR + 1);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+/* Runs between fork and exec. */
+static void detach(void *unused G_GNUC_UNUSED) {
+    setsid();
+    /* Ignoring a signal discards one that came, for the coordinator, before the new session. */
+    for (int number = 1; number < NSIG; number++) {
+        signal(number, SIG_IGN);
+        signal(number, SIG_DFL);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
 
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
+/* It inherits only `descriptor` and standard error, which is its standard output too. */
+static bool spawn_worker(pid_t *pid, const char *program, int descriptor, GError **failure) {
     g_autofree char *coordinator = g_strdup_printf("%d", getpid());
-    char *arguments[] = {program_invocation_name, FL_WORKER_ARGUMENT, coordinator, NULL};
+    const char *const arguments[] = {program, program_invocation_name, FL_WORKER_ARGUMENT,
+                                     coordinator, NULL};
     g_auto(GStrv) environment = worker_environment();
-    const int failure = posix_spawn(pid, program, &actions, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
+    const int sources[] = {descriptor, STDERR_FILENO};
+    const int targets[] = {FL_WORKER_DESCRIPTOR, STDOUT_FILENO};
+    return g_spawn_async_with_pipes_and_fds(NULL, arguments, (const char *const *)environment,
+                                            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO,
+                                            detach, NULL, -1, -1, -1, sources, targets,
+                                            G_N_ELEMENTS(sources), pid, NULL, NULL, NULL, failure);
 }
 
 bool fl_process_start(fl_process *process, fl_error *error) {
@@ -62,11 +59,12 @@ bool fl_process_start_program(fl_process *process, const char *program, fl_error
         return fl_fail(error, FL_CANNOT_RUN, "cannot connect to a worker: %s", strerror(errno));
     }
     pid_t pid = 0;
-    const int failure = spawn_worker(&pid, program, ends[1]);
+    g_autoptr(GError) failure = NULL;
+    const bool started = spawn_worker(&pid, program, ends[1], &failure);
     close(ends[1]);
-    if (failure) {
+    if (!started) {
         close(ends[0]);
-        return fl_fail(error, FL_CANNOT_RUN, "cannot start a worker: %s", strerror(failure));
+        return fl_fail(error, FL_CANNOT_RUN, "cannot start a worker: %s", failure->message);
     }
     *process = (fl_process){.pid = pid, .channel = fl_channel_open(ends[0])};
     return true;
