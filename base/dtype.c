@@ -132,8 +132,31 @@ uint64_t fl_dtype_encode(fl_dtype dtype, double value) {
     return fl_dtype_is_integer(dtype) ? encode_integer(dtype, value) : encode_narrow(dtype, value);
 }
 
+static float float_of_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* bf16 is the top of an fp32. A normal fp16 differs from one in its exponent's bias. */
+static inline float widen_half(fl_dtype dtype, uint16_t bits) {
+    const uint32_t magnitude = bits & 0x7fffU;
+    if (dtype == FL_BF16) {
+        return float_of_bits((uint32_t)bits << 16);
+    }
+    if (magnitude < 0x400 || magnitude >= 0x7c00) {
+        return (float)decode_narrow(dtype, bits);
+    }
+    return float_of_bits((bits & 0x8000U) << 16 | ((magnitude << 13) + (112U << 23)));
+}
+
 double fl_dtype_decode(fl_dtype dtype, uint64_t bits) {
     switch (dtype) {
+    case FL_FP32:
+        return float_of_bits((uint32_t)bits);
+    case FL_FP16:
+    case FL_BF16:
+        return widen_half(dtype, (uint16_t)bits);
     case FL_FP64:
         return double_of_bits(bits);
     case FL_INT8:
@@ -184,9 +207,19 @@ void fl_from_floats(fl_dtype dtype, void *array, const float *values, size_t cou
     }
 }
 
+static void widen_halves(fl_dtype dtype, float *values, const uint16_t *halves, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = widen_half(dtype, halves[i]);
+    }
+}
+
 void fl_to_floats(fl_dtype dtype, float *values, const void *array, size_t count) {
     if (dtype == FL_FP32 || dtype == FL_TF32) {
         memcpy(values, array, count * sizeof *values);
+        return;
+    }
+    if (dtype == FL_BF16 || dtype == FL_FP16) {
+        widen_halves(dtype, values, array, count);
         return;
     }
     for (size_t i = 0; i < count; i++) {

@@ -51,7 +51,7 @@ static double logistic(double x) {
 }
 
 /* Bisects on the log of the odds, so that tiny quantiles keep their relative precision. */
-static double beta_quantile(double probability, double a, double b) {
+double fl_beta_quantile(double probability, double a, double b) {
     double low = -700;
     double high = 40;
     while (high - low > 1e-11) {
@@ -59,6 +59,10 @@ static double beta_quantile(double probability, double a, double b) {
         *(fl_beta_cdf(logistic(middle), a, b) < probability ? &low : &high) = middle;
     }
     return logistic((low + high) / 2);
+}
+
+double fl_half_width(fl_estimate estimate) {
+    return fmax(estimate.high - estimate.value, estimate.value - estimate.low);
 }
 
 fl_estimate fl_proportion(double events, double trials, double confidence) {
@@ -70,8 +74,8 @@ fl_estimate fl_proportion(double events, double trials, double confidence) {
     const double misses = trials - hits;
     return (fl_estimate){
         .value = hits / trials,
-        .low = hits > 0 ? beta_quantile(tail, hits, misses + 1) : 0,
-        .high = misses > 0 ? beta_quantile(1 - tail, hits + 1, misses) : 1,
+        .low = hits > 0 ? fl_beta_quantile(tail, hits, misses + 1) : 0,
+        .high = misses > 0 ? fl_beta_quantile(1 - tail, hits + 1, misses) : 1,
     };
 }
 
@@ -120,6 +124,6 @@ double fl_normal_tail_quantile(double tail) {
 }
 
 double fl_student_tail_quantile(double tail, double degrees) {
-    const double x = beta_quantile(2 * tail, degrees / 2, 0.5);
+    const double x = fl_beta_quantile(2 * tail, degrees / 2, 0.5);
     return sqrt(degrees * (1 - x) / x);
 }

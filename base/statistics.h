@@ -10,6 +10,9 @@ typedef struct {
     double high;
 } fl_estimate;
 
+/* How far the further bound lies from the value. */
+double fl_half_width(fl_estimate estimate);
+
 /* The Clopper-Pearson interval. Counts may be fractional. */
 fl_estimate fl_proportion(double events, double trials, double confidence);
 
@@ -35,3 +38,6 @@ double fl_student_tail_quantile(double tail, double degrees);
 
 /* The regularised incomplete beta function: P(X <= x) for X of the Beta(a, b) distribution. */
 double fl_beta_cdf(double x, double a, double b);
+
+/* Its inverse. */
+double fl_beta_quantile(double probability, double a, double b);

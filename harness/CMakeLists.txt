@@ -6,8 +6,10 @@ add_library(fl_harness STATIC
   replay.c
   sampling.c
   shard.c
+  stopping.c
   summary.c
   trial.c
+  weighing.c
   workload.c)
 target_link_libraries(fl_harness PUBLIC fl_kernels)
 

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/statistics.h"
+#include "harness/shard.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -65,6 +66,13 @@ static bool parse_fault_model(const char *text, fault_model *model, fl_error *er
 bool fl_check_fault_model(const char *text, fl_error *error) {
     fault_model unused;
     return parse_fault_model(text, &unused, error);
+}
+
+bool fl_can_list_faults(const fl_experiment *experiment) {
+    fault_model model;
+    fl_error unused;
+    return parse_fault_model(fl_option_text(experiment, "fault-model"), &model, &unused) &&
+           model.kind != RANDOM_VALUE && model.flips == 1;
 }
 
 static uint64_t bit_run(uint64_t first, uint64_t last) {
@@ -248,21 +256,54 @@ static double count_for_half_width(const fl_sampler *sampler, double half_width,
     return ceil(effective * largest_share) * (double)sampler->selected_count;
 }
 
-static bool size_campaign(fl_sampler *sampler, const fl_experiment *experiment, fl_error *error) {
-    const bool by_width = fl_option_given(experiment, "half-width");
-    if (fl_option_given(experiment, "trials") + by_width + sampler->exhaustive > 1) {
-        return fl_fail(error, FL_BAD_INPUT, "give only one of -n, --half-width and --exhaustive");
+static bool check_size_options(const fl_experiment *experiment, fl_error *error) {
+    const bool absolute = fl_option_given(experiment, "half-width");
+    const bool relative = fl_option_given(experiment, "relative-half-width");
+    const bool exhaustive = fl_option_flag(experiment, "exhaustive");
+    if (fl_option_given(experiment, "trials") + absolute + relative + exhaustive > 1) {
+        return fl_fail(error, FL_BAD_INPUT,
+                       "give only one of -n, --half-width, --relative-half-width and --exhaustive");
     }
-    if (sampler->exhaustive && (sampler->model.kind == RANDOM_VALUE || sampler->model.flips > 1)) {
+    if (fl_option_given(experiment, "max-trials") && !absolute && !relative) {
+        return fl_fail(error, FL_BAD_INPUT,
+                       "--max-trials needs --half-width or --relative-half-width");
+    }
+    if (exhaustive && !fl_can_list_faults(experiment)) {
         return fl_fail(error, FL_BAD_INPUT, "--exhaustive needs --fault-model bit or value:X");
     }
-    double trials = (double)fl_option_count(experiment, "trials");
-    if (sampler->exhaustive) {
-        trials = count_every_fault(sampler);
-    } else if (by_width) {
-        trials = count_for_half_width(sampler, fl_option_real(experiment, "half-width"),
-                                      fl_option_real(experiment, "confidence"));
+    if (fl_experiment_shard(experiment).count > 1 &&
+        (relative || (absolute && fl_option_is(experiment, "sampling", "importance")))) {
+        return fl_fail(error, FL_BAD_INPUT,
+                       "a shard cannot tell when the whole campaign is precise enough; give -n%s",
+                       relative ? "" : ", or --sampling uniform");
     }
+    return true;
+}
+
+/* --half-width plans for the worst rate. Unequal weights can need more trials than that. */
+static double count_trials(const fl_sampler *sampler, const fl_experiment *experiment) {
+    const double round = (double)sampler->selected_count;
+    const double most = fmax(floor((double)fl_option_count(experiment, "max-trials") / round), 1);
+    if (sampler->exhaustive) {
+        return count_every_fault(sampler);
+    }
+    if (fl_option_given(experiment, "relative-half-width") ||
+        fl_option_given(experiment, "max-trials")) {
+        return most * round;
+    }
+    if (!fl_option_given(experiment, "half-width")) {
+        return (double)fl_option_count(experiment, "trials");
+    }
+    const double worst = count_for_half_width(sampler, fl_option_real(experiment, "half-width"),
+                                              fl_option_real(experiment, "confidence"));
+    return fl_option_is(experiment, "sampling", "importance") ? fmax(worst, most * round) : worst;
+}
+
+static bool size_campaign(fl_sampler *sampler, const fl_experiment *experiment, fl_error *error) {
+    if (!check_size_options(experiment, error)) {
+        return false;
+    }
+    const double trials = count_trials(sampler, experiment);
     if (trials > FL_MAX_TRIALS) {
         return fl_fail(error, FL_BAD_INPUT, "that takes %.3g trials, and the limit is %.3g", trials,
                        (double)FL_MAX_TRIALS);
@@ -331,6 +372,16 @@ void fl_sampler_draw_bits(const fl_sampler *sampler, fl_random *random, fl_fault
         }
     }
     set_mask(sampler, fault, flipped);
+}
+
+size_t fl_sampler_list_faults(const fl_sampler *sampler, uint32_t site,
+                              fl_fault faults[FL_MOST_FAULTS_AN_ELEMENT]) {
+    const size_t count = faults_an_element(sampler, &sampler->strata[site]);
+    for (size_t i = 0; i < count; i++) {
+        faults[i] = (fl_fault){.site = site};
+        set_mask(sampler, &faults[i], nth_bit(sampler->strata[site].allowed_bits, i));
+    }
+    return count;
 }
 
 static fl_fault enumerate(const fl_sampler *sampler, uint64_t trial) {

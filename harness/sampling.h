@@ -3,7 +3,8 @@
  *
  * Trials go to the selected sites in rounds, one to each site in a freshly shuffled order, so that
  * every site gets its own interval and no shard is blind to a site. Within a site, elements and
- * allowed bits are uniform. Overall rates are therefore reweighted by the sites' shares. */
+ * allowed bits are uniform. Overall rates are therefore reweighted by the sites' shares. A workload
+ * may move a fault within its site, by importance, if it corrects the fault's weight. */
 #pragma once
 
 #include "base/random.h"
@@ -21,7 +22,7 @@ fl_sampler *fl_sampler_new(const fl_experiment *experiment, const fl_site *sites
 void fl_sampler_free(fl_sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_sampler, fl_sampler_free)
 
-/* The campaign's size, from -n, --half-width or --exhaustive. */
+/* The campaign's size, from -n or --exhaustive; or the most trials that a precision may take. */
 uint64_t fl_sampler_trials(const fl_sampler *sampler);
 
 /* A site's share of the selected sites' weight; 0 if it is not selected. */
@@ -32,6 +33,17 @@ fl_fault fl_sampler_draw(fl_sampler *sampler, uint64_t trial);
 
 /* Draws the fault's bits afresh from `random`, for workloads that reject some faults. */
 void fl_sampler_draw_bits(const fl_sampler *sampler, fl_random *random, fl_fault *fault);
+
+enum {
+    FL_MOST_FAULTS_AN_ELEMENT = 64
+};
+
+/* Whether the fault model gives an element so few faults that they can be listed. */
+bool fl_can_list_faults(const fl_experiment *experiment);
+
+/* Lists those of a site's elements, all equally likely, and returns their number. */
+size_t fl_sampler_list_faults(const fl_sampler *sampler, uint32_t site,
+                              fl_fault faults[FL_MOST_FAULTS_AN_ELEMENT]);
 
 /* The syntax of --fault-model and --bits. */
 bool fl_check_fault_model(const char *text, fl_error *error);

@@ -1,5 +1,7 @@
 #include "harness/summary.h"
 
+#include "harness/weighing.h"
+
 #include <math.h>
 
 /* Counts fit 32 bits, since a campaign has at most FL_MAX_TRIALS. */
@@ -22,22 +24,19 @@ struct fl_summary {
     double confidence;
     bool exhaustive;
     uint64_t trials;
+    fl_weighing *weighing; /* NULL unless the run was sampled by importance */
+    double part_done;      /* of such a run */
     site_counts *sites;
     GHashTable *intervals; /* events and trials to an fl_estimate: many sites have equal counts */
 };
 
-/* What a rate counts. */
-typedef struct {
-    enum {
-        OUTCOME,
-        CAUSE,
-        DETECTED,
-        COVERAGE
-    } kind;
-    fl_variant variant;
-    unsigned value; /* the outcome or cause */
-    int bit;        /* -1 for any */
-} question;
+double fl_run_largest_weight(const fl_run *run) {
+    return fmax(json_number_value(json_object_get(run->facts, "largest_weight")), 1);
+}
+
+bool fl_run_is_by_importance(const fl_run *run) {
+    return fl_run_largest_weight(run) > 1;
+}
 
 fl_summary *fl_summary_new(const fl_run *run, double confidence) {
     fl_summary *summary = g_new(fl_summary, 1);
@@ -45,6 +44,8 @@ fl_summary *fl_summary_new(const fl_run *run, double confidence) {
         .run = run,
         .confidence = confidence,
         .exhaustive = fl_run_is_exhaustive(run),
+        .weighing = fl_run_is_by_importance(run) ? fl_weighing_new(run, confidence) : NULL,
+        .part_done = 1,
         .sites = g_new0(site_counts, run->site_count),
         .intervals = g_hash_table_new_full(g_direct_hash, g_direct_equal, NULL, g_free),
     };
@@ -58,6 +59,7 @@ void fl_summary_free(fl_summary *summary) {
     for (size_t i = 0; i < summary->run->site_count; i++) {
         g_free(summary->sites[i].bits);
     }
+    fl_weighing_free(summary->weighing);
     g_hash_table_unref(summary->intervals);
     g_free(summary->sites);
     g_free(summary);
@@ -79,6 +81,9 @@ void fl_summary_add(fl_summary *summary, const fl_trial *trials, size_t count) {
         site->causes[FL_PROTECTED][trial->protected_cause]++;
         site->fault_weight += trial->fault.weight;
         add_to_tally(&site->all, outcome, trial->detected);
+        if (summary->weighing) {
+            fl_weighing_add(summary->weighing, trial);
+        }
         if (trial->fault.bit >= 0) {
             site->bits = site->bits ?: g_new0(tally, FL_MAX_BITS);
             add_to_tally(&site->bits[trial->fault.bit], outcome, trial->detected);
@@ -99,21 +104,24 @@ fl_summary *fl_summary_read(fl_results *results, const fl_run *run, double confi
     if (!fl_results_trials(results, run, visit_trials, summary, error)) {
         return NULL;
     }
+    if (!run->finished) {
+        summary->part_done = (double)summary->trials / fmax((double)fl_run_shard_trials(run), 1);
+    }
     return g_steal_pointer(&summary);
 }
 
 /* The events at one site, and the trials among which they are counted. */
-static fl_rate count_events(const site_counts *site, question asked) {
+static fl_rate count_events(const site_counts *site, fl_question asked) {
     fl_rate rate = {.trials = site->trials};
     if (asked.bit >= 0 && !site->bits) {
         return (fl_rate){0};
     }
     const tally *counts = asked.bit < 0 ? &site->all : &site->bits[asked.bit];
-    if (asked.kind == COVERAGE) {
+    if (asked.kind == FL_OF_COVERAGE) {
         rate = (fl_rate){.events = counts->caught, .trials = counts->outcomes[FL_SDC]};
-    } else if (asked.kind == DETECTED) {
+    } else if (asked.kind == FL_OF_DETECTED) {
         rate.events = site->detected;
-    } else if (asked.kind == CAUSE) {
+    } else if (asked.kind == FL_OF_CAUSE) {
         rate.events = site->causes[asked.variant][asked.value];
     } else if (asked.variant == FL_PLAIN) {
         rate.events = counts->outcomes[asked.value];
@@ -129,10 +137,14 @@ static fl_rate count_events(const site_counts *site, question asked) {
 }
 
 /* The part of a site's faults that its trials speak for. A sample speaks for all of them; an
- * enumeration only for those that it has reached. */
+ * enumeration only for those that it has reached. So does an unfinished sample by importance,
+ * since its trials run image by image, and images get very different weights. */
 static double seen_part(const fl_summary *summary, size_t index) {
     const site_counts *site = &summary->sites[index];
     const fl_run *run = summary->run;
+    if (site->trials > 0 && summary->weighing) {
+        return summary->part_done;
+    }
     if (site->trials == 0 || !summary->exhaustive || summary->trials == run->planned_trials) {
         return site->trials > 0;
     }
@@ -184,11 +196,11 @@ static fl_estimate widen(const fl_summary *summary, fl_estimate estimate, weight
     return estimate;
 }
 
-static bool is_of_all_trials(question asked) {
-    return asked.kind != COVERAGE && asked.bit < 0;
+static bool is_of_all_trials(fl_question asked) {
+    return asked.kind != FL_OF_COVERAGE && asked.bit < 0;
 }
 
-static fl_rate overall_rate(const fl_summary *summary, question asked) {
+static fl_rate overall_rate(const fl_summary *summary, fl_question asked) {
     fl_rate rate = {0};
     weights sum = {.unseen = fl_summary_unseen_share(summary)};
     for (size_t i = 0; i < summary->run->site_count; i++) {
@@ -210,7 +222,7 @@ static fl_rate overall_rate(const fl_summary *summary, question asked) {
     return rate;
 }
 
-static fl_rate site_rate(const fl_summary *summary, size_t index, question asked) {
+static fl_rate site_rate(const fl_summary *summary, size_t index, fl_question asked) {
     fl_rate rate = count_events(&summary->sites[index], asked);
     void *counts = GSIZE_TO_POINTER(rate.trials << 32 | rate.events);
     fl_estimate *interval = g_hash_table_lookup(summary->intervals, counts);
@@ -227,39 +239,62 @@ static fl_rate site_rate(const fl_summary *summary, size_t index, question asked
     return rate;
 }
 
-static fl_rate answer(const fl_summary *summary, size_t site, question asked) {
-    return site == FL_ALL_SITES ? overall_rate(summary, asked) : site_rate(summary, site, asked);
+static fl_estimate widen_weighed(const fl_summary *summary, size_t site, bool of_all_trials,
+                                 fl_estimate estimate) {
+    const double unseen =
+        site == FL_ALL_SITES ? fl_summary_unseen_share(summary) : 1 - seen_part(summary, site);
+    const weights sum = {.seen = of_all_trials ? 1 - unseen : 0, .unseen = unseen};
+    return widen(summary, estimate, sum, true);
+}
+
+static fl_rate answer(const fl_summary *summary, size_t site, fl_question asked) {
+    fl_rate rate =
+        site == FL_ALL_SITES ? overall_rate(summary, asked) : site_rate(summary, site, asked);
+    if (summary->weighing) {
+        rate.estimate = widen_weighed(summary, site, is_of_all_trials(asked),
+                                      fl_weighing_answer(summary->weighing, site, asked));
+    }
+    return rate;
+}
+
+double fl_summary_sdc_ceiling(const fl_summary *summary, size_t site) {
+    const fl_question asked = {FL_OF_OUTCOME, FL_PLAIN, FL_SDC, -1};
+    if (!summary->weighing) {
+        return answer(summary, site, asked).estimate.high;
+    }
+    const double ceiling = fl_weighing_ceiling(summary->weighing, site, asked);
+    return widen_weighed(summary, site, true, (fl_estimate){.high = ceiling}).high;
 }
 
 fl_rate fl_summary_outcome(const fl_summary *summary, size_t site, fl_variant variant,
                            fl_outcome outcome) {
-    return answer(summary, site, (question){OUTCOME, variant, outcome, -1});
+    return answer(summary, site, (fl_question){FL_OF_OUTCOME, variant, outcome, -1});
 }
 
 fl_rate fl_summary_cause(const fl_summary *summary, size_t site, fl_variant variant,
                          fl_cause cause) {
-    return answer(summary, site, (question){CAUSE, variant, cause, -1});
+    return answer(summary, site, (fl_question){FL_OF_CAUSE, variant, cause, -1});
 }
 
 fl_rate fl_summary_detected(const fl_summary *summary, size_t site) {
-    return answer(summary, site, (question){.kind = DETECTED, .bit = -1});
+    return answer(summary, site, (fl_question){.kind = FL_OF_DETECTED, .bit = -1});
 }
 
 fl_rate fl_summary_coverage(const fl_summary *summary, size_t site) {
-    return answer(summary, site, (question){.kind = COVERAGE, .bit = -1});
+    return answer(summary, site, (fl_question){.kind = FL_OF_COVERAGE, .bit = -1});
 }
 
 fl_rate fl_summary_bit_outcome(const fl_summary *summary, unsigned bit, fl_outcome outcome) {
-    return overall_rate(summary, (question){OUTCOME, FL_PLAIN, outcome, (int)bit});
+    return answer(summary, FL_ALL_SITES, (fl_question){FL_OF_OUTCOME, FL_PLAIN, outcome, (int)bit});
 }
 
 fl_rate fl_summary_bit_coverage(const fl_summary *summary, unsigned bit) {
-    return overall_rate(summary, (question){.kind = COVERAGE, .bit = (int)bit});
+    return answer(summary, FL_ALL_SITES, (fl_question){.kind = FL_OF_COVERAGE, .bit = (int)bit});
 }
 
 fl_rate fl_summary_site_bit_outcome(const fl_summary *summary, size_t site, unsigned bit,
                                     fl_outcome outcome) {
-    return site_rate(summary, site, (question){OUTCOME, FL_PLAIN, outcome, (int)bit});
+    return answer(summary, site, (fl_question){FL_OF_OUTCOME, FL_PLAIN, outcome, (int)bit});
 }
 
 static double share_of(double part, double whole) {

@@ -3,7 +3,10 @@
  * In an overall rate, a trial weighs its site's share over that site's trials in this run, so that
  * partial rounds and shards are right. Selected sites with no trial widen the bounds by their
  * share. An --exhaustive run is no sample: its bounds are those that its missing faults leave
- * open, and so equal the value once it is complete. */
+ * open, and so equal the value once it is complete.
+ *
+ * Under importance sampling a trial also has a weight of its own within its site. Events and
+ * trials are then plain counts, whose ratio means nothing. */
 #pragma once
 
 #include "base/statistics.h"
@@ -22,6 +25,11 @@ typedef struct {
     fl_estimate estimate;
 } fl_rate;
 
+/* The most that a trial can weigh within its site, by the "largest_weight" fact. A workload that
+ * samples by importance gives that fact; without it, the answer is 1. */
+double fl_run_largest_weight(const fl_run *run);
+bool fl_run_is_by_importance(const fl_run *run);
+
 typedef struct fl_summary fl_summary;
 
 /* A summary of no trials yet. `run` must outlive it. */
@@ -38,6 +46,10 @@ fl_rate fl_summary_outcome(const fl_summary *summary, size_t site, fl_variant va
                            fl_outcome outcome);
 fl_rate fl_summary_cause(const fl_summary *summary, size_t site, fl_variant variant,
                          fl_cause cause);
+
+/* An upper bound on the unprotected sdc rate that makes no assumption about the faults that
+ * importance sampling seldom draws. Under uniform sampling it is the interval's own. */
+double fl_summary_sdc_ceiling(const fl_summary *summary, size_t site);
 
 /* Of all trials, those that protection detected. */
 fl_rate fl_summary_detected(const fl_summary *summary, size_t site);

@@ -1,5 +1,5 @@
 /* Rates: overall, by site and by bit. */
-#include "reports/tables.h"
+#include "reports/weights_note.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +9,13 @@ enum {
     FEW_SITES = 100,
     WORST_SITES = 36
 };
+
+void fl_note_weights(fl_table *table, const fl_run *run) {
+    if (fl_run_is_by_importance(run)) {
+        fl_table_note(table, "Faults were drawn by importance: rates are reweighted, and counts "
+                             "are plain, so their ratio is no rate.");
+    }
+}
 
 static void add_rate_row(fl_table *table, const char *variant, const char *measure, fl_rate rate) {
     fl_table_add(table, fl_text_entry(variant));
@@ -63,7 +70,8 @@ fl_table *fl_rates_table(const fl_subject *subject) {
         add_rate_row(table, "protected", "coverage", coverage);
         add_rate_row(table, "protected", "missed", complement(coverage));
     }
-    if (fl_run_selected_sites(subject->run) > 1) {
+    fl_note_weights(table, subject->run);
+    if (fl_run_selected_sites(subject->run) > 1 && !fl_run_is_by_importance(subject->run)) {
         fl_table_note(table, "Rates are weighted by the sites' shares; events are plain counts.");
     }
     return table;
@@ -188,6 +196,7 @@ fl_table *fl_sites_table(const fl_subject *subject) {
                    fl_summary_outcome(subject->summary, site->site, FL_PLAIN, FL_INTERRUPTION),
                    fl_summary_coverage(subject->summary, site->site));
     }
+    fl_note_weights(table, subject->run);
     return table;
 }
 
@@ -206,6 +215,7 @@ fl_table *fl_bits_table(const fl_subject *subject) {
                        fl_summary_bit_coverage(summary, bit));
         }
     }
+    fl_note_weights(table, subject->run);
     if (table->entries->len == 0) {
         fl_table_note(table, "No trial flipped a single bit.");
     }

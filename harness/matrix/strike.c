@@ -12,6 +12,13 @@ static bool stays_in_range(const fl_striker *striker, fl_dtype dtype, uint64_t b
     return !striker->range || fl_range_holds(*striker->range, fl_dtype_decode(dtype, bits));
 }
 
+bool fl_fail_out_of_range(const fl_fault *fault, const fl_range *range, fl_error *error) {
+    return fl_fail(error, FL_BAD_INPUT,
+                   "trial %" PRIu64 " has no fault that stays within the profiled range, %g to %g; "
+                   "allow more --bits, or use --range any",
+                   fault->trial, range->low, range->high);
+}
+
 static bool strike_host_row(const fl_striker *striker, fl_dtype dtype, void *row, size_t columns,
                             fl_trial *trial, fl_error *error) {
     fl_fault *fault = &trial->fault;
@@ -30,10 +37,7 @@ static bool strike_host_row(const fl_striker *striker, fl_dtype dtype, void *row
         fault->position = row_start + fl_random_below(&random, columns);
         fl_sampler_draw_bits(striker->batch->sampler, &random, fault);
     }
-    return fl_fail(error, FL_BAD_INPUT,
-                   "trial %" PRIu64 " has no fault that stays within the profiled range, %g to %g; "
-                   "allow more --bits, or use --range any",
-                   fault->trial, striker->range->low, striker->range->high);
+    return fl_fail_out_of_range(fault, striker->range, error);
 }
 
 bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *trials, const uint32_t *rows,

@@ -35,3 +35,6 @@ bool fl_strike_rows(const fl_striker *striker, fl_view view, fl_trial *trials, c
  * read. */
 bool fl_strike_weight(const fl_striker *striker, fl_linear *linear, const fl_linear_spec *layer,
                       fl_trial *trial, void *y, const void *x, size_t rows, fl_error *error);
+
+/* Fills `error` for a fault whose row has none that stays in range, and returns false. */
+bool fl_fail_out_of_range(const fl_fault *fault, const fl_range *range, fl_error *error);

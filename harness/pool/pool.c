@@ -50,6 +50,13 @@ void fl_work_clear(fl_work *work) {
     json_decref(work->explanation);
 }
 
+void fl_work_grow(fl_work *work, uint64_t count) {
+    const size_t bytes = work->count / 8 + 1;
+    work->done = g_realloc(work->done, count / 8 + 1);
+    memset(work->done + bytes, 0, count / 8 + 1 - bytes);
+    work->count = count;
+}
+
 static bool is_done(const fl_work *work, uint64_t place) {
     return work->done[place / 8] >> place % 8 & 1;
 }
@@ -249,6 +256,16 @@ static bool drive(trial_pool *pool, fl_error *error) {
     }
 }
 
+static bool drive_and_review(trial_pool *pool, fl_error *error) {
+    fl_work *work = pool->work;
+    do {
+        if (!drive(pool, error) || (work->review && !work->review(work, error))) {
+            return false;
+        }
+    } while (pool->unassigned < work->count);
+    return true;
+}
+
 bool fl_pool_run(fl_session *session, fl_work *work, fl_error *error) {
     const bool many =
         session->workload->may_crash && strcmp(fl_session_device(session, "id"), "cpu") == 0;
@@ -257,7 +274,8 @@ bool fl_pool_run(fl_session *session, fl_work *work, fl_error *error) {
     slots[0].worker = session->worker;
     session->worker = (fl_process){0};
     become_ready(&slots[0], session->prepared);
-    const bool finished = drive(&(trial_pool){session, work, slots, slot_count, 0}, error);
+    const bool finished =
+        drive_and_review(&(trial_pool){session, work, slots, slot_count, 0}, error);
     for (size_t i = 0; i < slot_count; i++) {
         fl_process_end(&slots[i].worker);
     }

@@ -20,12 +20,18 @@ typedef struct fl_work {
     bool (*keep)(struct fl_work *work, const fl_trial *trial, fl_error *error);
     bool (*tick)(struct fl_work *work, fl_error *error);
 
+    /* May be NULL. Called when every place is done; it may grow the work. */
+    bool (*review)(struct fl_work *work, fl_error *error);
+
     json_t *explanation; /* the sentences of a session that explains */
 } fl_work;
 
 /* Leaves the callbacks to the caller. */
 fl_work fl_work_new(uint64_t first, uint64_t stride, uint64_t count);
 void fl_work_clear(fl_work *work);
+
+/* Adds places, none of them done, up to `count`. */
+void fl_work_grow(fl_work *work, uint64_t count);
 
 /* Marks a trial as done. False if it is not part of the work, or was done already. */
 bool fl_work_mark(fl_work *work, uint64_t trial);

@@ -5,14 +5,24 @@
 #include <inttypes.h>
 #include <math.h>
 
+static fl_weights repeated(fl_weights weights, double times) {
+    return (fl_weights){(uint64_t)((double)weights.count * times), weights.sum * times,
+                        weights.squares * times, weights.largest};
+}
+
 /* By how much the trials must grow for the bound to reach the target, if shares stay as seen. With
  * no mismatch yet, it supposes that the next trial is one, and is caught. */
-static double growth_needed(fl_share caught, double target, double confidence) {
-    const double events = caught.trials ? caught.event_weight : 1;
-    const double trials = caught.trials ? caught.weight : 1;
+static double growth_needed(const fl_model_tally *tally, fl_selection all, double target) {
+    fl_share caught = all.caught;
+    if (fl_share_trials(caught) == 0) {
+        fl_weights_add(&caught.events, all.largest_weight / fl_run_largest_weight(tally->run));
+    }
     double growth = 1;
-    while (growth < 1e9 &&
-           fl_proportion(growth * events, growth * trials, confidence).low < target) {
+    while (growth < 1e9) {
+        const fl_share grown = {repeated(caught.events, growth), repeated(caught.others, growth)};
+        if (fl_coverage_estimate(tally, grown, all.largest_weight).low >= target) {
+            break;
+        }
         growth *= 1.02;
     }
     return growth;
@@ -24,18 +34,18 @@ static void explain_shortfall(const fl_choices *choices, fl_selection all, doubl
     g_autofree char *seen = g_strdup_printf(
         "with every layer protected, %" PRIu64 " of the %" PRIu64 " mismatches kept for checking "
         "are caught, which puts coverage between %.4g%% and %.4g%%",
-        all.caught.events, all.caught.trials, 100 * all.coverage.low, 100 * all.coverage.high);
+        all.caught.events.count, fl_share_trials(all.caught), 100 * all.coverage.low,
+        100 * all.coverage.high);
     if (all.coverage.value <= target) {
         fl_error_set(error, all.coverage.high < target ? FL_VERDICT_FAILED : FL_CANNOT_RUN,
                      "%s; at that share no number of trials would support %.6g%%", seen,
                      100 * target);
         return;
     }
-    const double trials =
-        (double)run->trial_count * growth_needed(all.caught, target, choices->tally->confidence);
+    const double trials = (double)run->trial_count * growth_needed(choices->tally, all, target);
     const double step = pow(10, floor(log10(trials)) - 1);
     fl_error_set(error, FL_CANNOT_RUN, "%s; a lower bound of %.6g%% needs %s -n %.0f", seen,
-                 100 * target, all.caught.trials ? "about" : "at least",
+                 100 * target, fl_share_trials(all.caught) ? "about" : "at least",
                  ceil(trials / step) * step);
 }
 
@@ -83,14 +93,15 @@ static json_t *evidence(const fl_choices *choices, fl_selection selection, doubl
     const fl_run *run = choices->tally->run;
     const fl_estimate coverage = selection.coverage;
     return json_pack(
-        "{s:f, s:f, s:{s:f, s:f, s:f}, s:I, s:I, s:I, s:s?, s:s?, s:s*, s:s?, s:f, s:f, s:s}",
+        "{s:f, s:f, s:{s:f, s:f, s:f}, s:I, s:I, s:I, s:s?, s:s?, s:s*, s:s?, s:s?, s:f, s:f, s:s}",
         "target", target, "confidence", choices->tally->confidence, "coverage", "value",
         coverage.value, "low", coverage.low, "high", coverage.high, "trials",
-        (json_int_t)run->trial_count, "mismatches_checked", (json_int_t)selection.caught.trials,
-        "mismatches_caught", (json_int_t)selection.caught.events, "fault_in",
-        fl_run_option(run, "fault-in"), "fault_model", fl_run_option(run, "fault-model"), "bits",
-        fl_run_option(run, "bits"), "range", fl_run_option(run, "range"), "estimated_time",
-        selection.time, "memory", selection.memory, "run", run->uuid);
+        (json_int_t)run->trial_count, "mismatches_checked",
+        (json_int_t)fl_share_trials(selection.caught), "mismatches_caught",
+        (json_int_t)selection.caught.events.count, "fault_in", fl_run_option(run, "fault-in"),
+        "fault_model", fl_run_option(run, "fault-model"), "bits", fl_run_option(run, "bits"),
+        "range", fl_run_option(run, "range"), "sampling", fl_run_option(run, "sampling"),
+        "estimated_time", selection.time, "memory", selection.memory, "run", run->uuid);
 }
 
 static json_t *plan_json(const fl_choices *choices, const bool *chosen, double target) {

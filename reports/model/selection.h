@@ -30,8 +30,8 @@ typedef struct {
     size_t layers;
     double time;
     double memory;
-    fl_share
-        caught; /* of the checking half's mismatches, weighted in units of its heaviest trial */
+    fl_share caught;       /* of the checking half's mismatches */
+    double largest_weight; /* that a trial of that half could have */
     fl_estimate coverage;
 } fl_selection;
 

@@ -1,6 +1,7 @@
 #include "reports/model/tables.h"
 
 #include "reports/model/selection.h"
+#include "reports/weights_note.h"
 
 #include <math.h>
 
@@ -14,7 +15,8 @@ static void add_row(fl_table *table, const char *measure, uint64_t events, uint6
 
 static void add_share(fl_table *table, const fl_model_tally *tally, const char *measure,
                       fl_share share) {
-    add_row(table, measure, share.events, share.trials, fl_share_estimate(tally, share));
+    add_row(table, measure, share.events.count, fl_share_trials(share),
+            fl_caught_estimate(tally, share));
 }
 
 static void add_coverage(fl_table *table, const fl_subject *subject) {
@@ -44,15 +46,20 @@ fl_table *fl_model_table(const fl_subject *subject) {
     fl_table *table = fl_run_table(subject, "model", "The whole model");
     fl_table_add_columns(table, columns, G_N_ELEMENTS(columns));
     const fl_rate here = fl_summary_outcome(subject->summary, FL_ALL_SITES, FL_PLAIN, FL_SDC);
-    fl_estimate alike = fl_rate_over_images((fl_share *)tally->images->data, tally->images->len,
-                                            tally->largest_weight, subject->confidence);
+    fl_estimate alike = fl_rate_on_like_images(tally);
     alike.low = fmin(alike.low, here.estimate.low);
     alike.high = fmax(alike.high, here.estimate.high);
     add_row(table, "mismatches, on these images", here.events, here.trials, here.estimate);
     add_row(table, "mismatches, on images like them", here.events, here.trials, alike);
+    if (fl_run_is_by_importance(subject->run)) {
+        const double ceiling = fl_summary_sdc_ceiling(subject->summary, FL_ALL_SITES);
+        add_row(table, "mismatches, whatever the faults seldom drawn do", here.events, here.trials,
+                (fl_estimate){here.estimate.value, here.estimate.low, ceiling});
+    }
     if (fl_run_is_protected(subject->run)) {
         add_coverage(table, subject);
     }
+    fl_note_weights(table, subject->run);
     return table;
 }
 
@@ -65,11 +72,17 @@ static fl_entry rank_of(const double *values, size_t count, size_t index) {
     return fl_count_entry(rank);
 }
 
+static bool is_resolved(fl_estimate rate) {
+    return fl_half_width(rate) <= rate.value / 2;
+}
+
 fl_table *fl_layers_table(const fl_subject *subject) {
     static const fl_table_column columns[] = {
         {.name = "layer"},
         {.name = "v_orig", .heading = "V_orig", .unit = "%"},
         {.name = "p_prop", .heading = "P_prop", .unit = "%", .estimates = true},
+        {.name = "resolved"},
+        {.name = "p_prop_bound", .heading = "sure bound", .unit = "%"},
         {.name = "v_layer", .heading = "V_layer", .unit = "%"},
         {.name = "rank"},
         {.name = "delta_loss", .heading = "mean |delta loss|"},
@@ -85,7 +98,9 @@ fl_table *fl_layers_table(const fl_subject *subject) {
         const fl_layer_counts *halves = subject->model->layers[site];
         const double weight =
             run->sites[site].share / (double)(halves[0].trials + halves[1].trials);
-        by_mismatch[site] = weight * (double)(halves[0].mismatches + halves[1].mismatches);
+        by_mismatch[site] =
+            run->sites[site].share *
+            fl_summary_outcome(subject->summary, site, FL_PLAIN, FL_SDC).estimate.value;
         by_loss[site] = weight * (halves[0].loss + halves[1].loss);
     }
     for (size_t site = 0; site < run->site_count; site++) {
@@ -96,6 +111,8 @@ fl_table *fl_layers_table(const fl_subject *subject) {
         fl_table_add(table, fl_text_entry(run->sites[site].name));
         fl_table_add(table, fl_real_entry(run->sites[site].share));
         fl_table_add(table, fl_estimate_entry(rate.estimate));
+        fl_table_add(table, fl_text_entry(is_resolved(rate.estimate) ? "yes" : "unresolved"));
+        fl_table_add(table, fl_real_entry(fl_summary_sdc_ceiling(subject->summary, site)));
         fl_table_add(table, rate.events ? fl_real_entry(by_mismatch[site]) : (fl_entry){0});
         fl_table_add(table,
                      rate.events ? rank_of(by_mismatch, run->site_count, site) : (fl_entry){0});
@@ -103,6 +120,9 @@ fl_table *fl_layers_table(const fl_subject *subject) {
         fl_table_add(table, fl_real_entry(by_loss[site]));
         fl_table_add(table, rank_of(by_loss, run->site_count, site));
     }
+    fl_table_note(table,
+                  "A layer is resolved if its bounds lie within 50%% of its P_prop. The sure "
+                  "bound holds whatever the faults that are seldom drawn do.");
     fl_table_note(table,
                   "A layer with no mismatch has a bound and no rank. A change in loss counts "
                   "as at most %g nats, and so do logits that are not finite.",
@@ -122,15 +142,16 @@ fl_table *fl_tokens_table(const fl_subject *subject) {
     fl_table_add_columns(table, columns, G_N_ELEMENTS(columns));
     for (guint token = 0; token < tokens->len; token++) {
         const fl_share share = g_array_index(tokens, fl_share, token);
-        if (share.trials > 0) {
+        if (fl_share_trials(share) > 0) {
             fl_table_add(table, fl_count_entry(token));
-            fl_table_add(table, fl_count_entry(share.trials));
-            fl_table_add(table, fl_count_entry(share.events));
+            fl_table_add(table, fl_count_entry(fl_share_trials(share)));
+            fl_table_add(table, fl_count_entry(share.events.count));
             fl_table_add(table, fl_estimate_entry(fl_share_estimate(subject->model, share)));
         }
     }
     fl_table_note(table,
                   tokens->len ? "Token 0 is the class token." : "A weight serves every token.");
+    fl_note_weights(table, subject->run);
     return table;
 }
 

@@ -1,5 +1,6 @@
 #include "reports/model/tally.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -40,15 +41,13 @@ bool fl_is_model_campaign(const fl_run *run) {
 typedef struct {
     fl_model_tally *tally;
     size_t places[COLUMNS_READ];
-    double *weights; /* by site */
+    double *weights;       /* by site */
+    double selected_sites; /* 0 if sampling is uniform */
     double near_tie;
 } reading;
 
 static void add_to(fl_share *share, bool event, double weight) {
-    share->trials++;
-    share->weight += weight;
-    share->events += event;
-    share->event_weight += event ? weight : 0;
+    fl_weights_add(event ? &share->events : &share->others, weight);
 }
 
 static void add_to_group(GArray *groups, int64_t index, bool event, double weight) {
@@ -70,15 +69,17 @@ static void add_trial(reading *state, const fl_trial *trial) {
     const fl_cell *cells = trial->cells;
     const size_t *places = state->places;
     const bool mismatch = fl_outcome_of(trial->cause) == FL_SDC;
-    const double weight = state->weights[trial->fault.site];
+    const double of_site = tally->run->sites[trial->fault.site].share * state->selected_sites;
+    const double own = of_site > 0 ? trial->fault.weight / of_site : 1;
+    const double weight = state->weights[trial->fault.site] * own;
     fl_layer_counts *halves = tally->layers[trial->fault.site];
     fl_layer_counts *layer = &halves[half_of(halves, trial->fault.site)];
     layer->trials++;
-    layer->mismatches += mismatch;
-    layer->caught += mismatch && trial->detected;
-    layer->loss +=
-        fmin(fabs(cells[places[LOSS]].real), FL_LOSS_CAP); /* fmin takes NaN as the cap */
-    add_to(&tally->mismatches, mismatch, weight);
+    /* fmin takes NaN as the cap. */
+    layer->loss += own * fmin(fabs(cells[places[LOSS]].real), FL_LOSS_CAP);
+    if (mismatch) {
+        add_to(&layer->caught, trial->detected, own);
+    }
     add_to_group(tally->images, cells[places[IMAGE]].integer, mismatch, weight);
     add_to_group(tally->tokens, cells[places[TOKEN]].integer, mismatch, weight);
     if (mismatch && cells[places[RANGE]].integer >= 0) {
@@ -111,10 +112,13 @@ fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
     for (size_t site = 0; site < run->site_count; site++) {
         const uint64_t trials = fl_summary_outcome(summary, site, FL_PLAIN, FL_SDC).trials;
         weights[site] = trials ? run->sites[site].share / (double)trials : 0;
-        tally->largest_weight = fmax(tally->largest_weight, weights[site]);
+        tally->largest_weight =
+            fmax(tally->largest_weight, weights[site] * fl_run_largest_weight(run));
     }
     reading state = {.tally = tally,
                      .weights = weights,
+                     .selected_sites =
+                         fl_run_is_by_importance(run) ? (double)fl_run_selected_sites(run) : 0,
                      .near_tie = json_number_value(json_object_get(run->facts, "near_tie_margin"))};
     find_columns(run, state.places);
     return fl_results_trials(results, run, add_trials, &state, error) ? g_steal_pointer(&tally)
@@ -130,48 +134,106 @@ void fl_model_tally_free(fl_model_tally *tally) {
     }
 }
 
-fl_estimate fl_share_estimate(const fl_model_tally *tally, fl_share share) {
-    fl_estimate estimate = fl_weighted_proportion(share.event_weight, share.weight,
-                                                  tally->largest_weight, tally->confidence);
-    if (fl_run_is_exhaustive(tally->run) && tally->run->trial_count == tally->run->planned_trials &&
-        share.trials > 0) {
+static double weight_of(fl_share share) {
+    return share.events.sum + share.others.sum;
+}
+
+static fl_estimate uniform_estimate(const fl_model_tally *tally, fl_share share,
+                                    double largest_weight) {
+    return fl_weighted_proportion(share.events.sum, weight_of(share), largest_weight,
+                                  tally->confidence);
+}
+
+fl_estimate fl_coverage_estimate(const fl_model_tally *tally, fl_share caught,
+                                 double largest_weight) {
+    return fl_run_is_by_importance(tally->run)
+               ? fl_weighted_split(caught.events, caught.others, largest_weight, tally->confidence)
+               : uniform_estimate(tally, caught, largest_weight);
+}
+
+/* A whole enumeration leaves nothing open. An unfinished sample by importance leaves everything
+ * open, since it may have reached only images that weigh little. */
+static fl_estimate settle(const fl_run *run, fl_estimate estimate) {
+    if (fl_run_is_by_importance(run) && !run->finished) {
+        return (fl_estimate){estimate.value, 0, 1};
+    }
+    if (fl_run_is_exhaustive(run) && run->trial_count == run->planned_trials &&
+        !isnan(estimate.value)) {
         estimate.low = estimate.high = estimate.value;
     }
     return estimate;
+}
+
+fl_estimate fl_share_estimate(const fl_model_tally *tally, fl_share share) {
+    const double largest = tally->largest_weight;
+    return settle(tally->run,
+                  fl_run_is_by_importance(tally->run)
+                      ? fl_weighted_share(share.events, share.others, largest, tally->confidence)
+                      : uniform_estimate(tally, share, largest));
+}
+
+fl_estimate fl_caught_estimate(const fl_model_tally *tally, fl_share caught) {
+    return settle(tally->run, fl_coverage_estimate(tally, caught, tally->largest_weight));
 }
 
 /* The jackknife's variance gives an effective sample size, as Korn and Graubard do for clustered
  * surveys, and shrinks by (z / t)^2 because it is itself estimated. */
 fl_estimate fl_rate_over_images(const fl_share *images, size_t count, double largest_weight,
                                 double confidence) {
-    fl_share all = {0};
+    double event_weight = 0;
+    double weight = 0;
     double used = 0;
     double with_events = 0;
     for (size_t i = 0; i < count; i++) {
-        all.event_weight += images[i].event_weight;
-        all.weight += images[i].weight;
-        used += images[i].trials > 0;
-        with_events += images[i].events > 0;
+        event_weight += images[i].events.sum;
+        weight += weight_of(images[i]);
+        used += fl_share_trials(images[i]) > 0;
+        with_events += images[i].events.count > 0;
     }
-    const double rate = all.event_weight / all.weight;
+    const double rate = event_weight / weight;
     if (used < 2) {
         return (fl_estimate){rate, 0, 1};
     }
     double variance = 0;
     for (size_t i = 0; i < count; i++) {
         const double without =
-            (all.event_weight - images[i].event_weight) / (all.weight - images[i].weight);
+            (event_weight - images[i].events.sum) / (weight - weight_of(images[i]));
         variance += (without - rate) * (without - rate) * (used - 1) / used;
     }
     /* With no spread to go by, an image not seen may be unlike all of these. */
     if (!(variance > 0)) {
-        const double trials = fmin(used, all.weight / largest_weight);
+        const double trials = fmin(used, weight / largest_weight);
         return fl_proportion(rate * trials, trials, confidence);
     }
     const double tail = (1 - confidence) / 2;
     const double shrink =
         fl_normal_tail_quantile(tail) / fl_student_tail_quantile(tail, fmax(with_events - 1, 1));
     const double effective =
-        fmin(rate * (1 - rate) / variance * shrink * shrink, all.weight / largest_weight);
+        fmin(rate * (1 - rate) / variance * shrink * shrink, weight / largest_weight);
     return fl_proportion(rate * effective, effective, confidence);
+}
+
+/* By importance, the weights of an image's other trials are too noisy to divide by. But every
+ * golden image is known to hold an equal part of the faults, even one that got no trial. */
+fl_estimate fl_rate_on_like_images(const fl_model_tally *tally) {
+    const fl_share *images = (const fl_share *)tally->images->data;
+    if (!fl_run_is_by_importance(tally->run)) {
+        return fl_rate_over_images(images, tally->images->len, tally->largest_weight,
+                                   tally->confidence);
+    }
+    const json_int_t golden =
+        json_integer_value(json_object_get(tally->run->facts, "golden_images"));
+    const size_t count = (size_t)CLAMP(golden, 1, MOST_GROUPS);
+    g_autofree fl_share *evened = g_new0(fl_share, count);
+    size_t filled = 0;
+    for (guint i = 0; i < tally->images->len && filled < count; i++) {
+        if (images[i].events.count > 0) {
+            evened[filled++].events = images[i].events;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        evened[i].others =
+            (fl_weights){.count = 1, .sum = 1 / (double)count - evened[i].events.sum};
+    }
+    return fl_rate_over_images(evened, count, DBL_MIN, tally->confidence);
 }

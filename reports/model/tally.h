@@ -1,26 +1,29 @@
 /* One reading of a model's trials, for its own tables and for plans. A trial weighs its layer's
- * share over that layer's trials. */
+ * share over that layer's trials, times its own weight within the layer. */
 #pragma once
 
+#include "base/weighted.h"
 #include "harness/summary.h"
 
 /* A larger change in loss, or logits that are not finite, count as this many nats. Otherwise one
  * logit of 1e38 would be a layer's whole mean. */
 #define FL_LOSS_CAP 50.0
 
-/* Events among trials, plainly counted and weighted. */
+/* The trials that had some event, and those that did not. */
 typedef struct {
-    uint64_t events;
-    uint64_t trials;
-    double event_weight;
-    double weight;
+    fl_weights events;
+    fl_weights others;
 } fl_share;
 
+static inline uint64_t fl_share_trials(fl_share share) {
+    return share.events.count + share.others.count;
+}
+
+/* With the trials' weights within their layer. */
 typedef struct {
     uint64_t trials;
-    uint64_t mismatches;
-    uint64_t caught; /* of the mismatches */
-    double loss;     /* the sum of the changes' magnitudes */
+    fl_share caught; /* of the mismatches */
+    double loss;     /* the weighted sum of the changes' magnitudes */
 } fl_layer_counts;
 
 /* Each layer's trials are split at random, so that one half can check what the other chose. */
@@ -32,11 +35,10 @@ typedef enum {
 typedef struct {
     const fl_run *run;
     double confidence;
-    double largest_weight;
+    double largest_weight;        /* that any trial could have */
     fl_layer_counts (*layers)[2]; /* by site and fl_half */
     GArray *images;               /* fl_share of mismatches, by image */
     GArray *tokens;               /* the same by token */
-    fl_share mismatches;
     fl_share
         caught_clear_of_ties; /* of the mismatches on images that lead by the near-tie margin */
     fl_share caught_by_range; /* of the mismatches */
@@ -51,10 +53,20 @@ fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
 void fl_model_tally_free(fl_model_tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_model_tally, fl_model_tally_free)
 
-/* A share with its interval, on the run's own images. */
+/* The mismatches' share of some trials, on the run's own images. */
 fl_estimate fl_share_estimate(const fl_model_tally *tally, fl_share share);
 
-/* The same rate for images like these: the interval also allows for the choice of images, by
+/* The share of some mismatches that is caught. */
+fl_estimate fl_caught_estimate(const fl_model_tally *tally, fl_share caught);
+
+/* The same from a random part of the trials, of which none could outweigh `largest_weight`. */
+fl_estimate fl_coverage_estimate(const fl_model_tally *tally, fl_share caught,
+                                 double largest_weight);
+
+/* The whole-model rate for images like the run's. */
+fl_estimate fl_rate_on_like_images(const fl_model_tally *tally);
+
+/* A rate for images like these: the interval also allows for the choice of images, by
  * leaving out each in turn. `images` holds `count` shares, some perhaps of no trials. */
 fl_estimate fl_rate_over_images(const fl_share *images, size_t count, double largest_weight,
                                 double confidence);

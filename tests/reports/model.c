@@ -68,12 +68,11 @@ Test(images, the_second_interval_holds_the_populations_rate_where_the_first_does
         double events = 0;
         for (size_t i = 0; i < IMAGES; i++) {
             const double rate = fl_random_unit(&random) < 0.05 ? 0.1 : 0.001;
-            for (; images[i].trials < 400; images[i].trials++) {
-                images[i].events += fl_random_unit(&random) < rate;
+            for (size_t trial = 0; trial < 400; trial++) {
+                const bool event = fl_random_unit(&random) < rate;
+                fl_weights_add(event ? &images[i].events : &images[i].others, 1);
             }
-            images[i].weight = (double)images[i].trials;
-            images[i].event_weight = (double)images[i].events;
-            events += images[i].event_weight;
+            events += images[i].events.sum;
         }
         const fl_estimate estimates[] = {fl_proportion(events, IMAGES * 400, 0.9),
                                          fl_rate_over_images(images, IMAGES, 1, 0.9)};

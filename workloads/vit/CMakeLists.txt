@@ -1,11 +1,18 @@
 add_subdirectory(input)
 
+set(importance attention.c gradient.c mixture.c proposal.c score.c tape.c transpose.c)
+list(TRANSFORM importance PREPEND importance/)
+# Lets loops with roots and comparisons be vectorised.
+set_source_files_properties(${importance} PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+
 add_library(fl_vit STATIC
   cache.c
   calibration.c
   costs.c
   forward.c
   golden.c
+  ${importance}
   inference.c
   injector.c
   model.c

@@ -10,6 +10,7 @@ typedef struct {
     fl_hooks hooks;
     const fl_cache *cache;
     size_t first;
+    const fl_tape *tape;
 } recorder;
 
 static void keep(size_t first, const fl_workspace *space, void *store, void *rows,
@@ -39,8 +40,14 @@ static void record(fl_hooks *hooks, fl_workspace *space, const fl_layer *layer) 
     }
 }
 
-void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images) {
-    recorder state = {.hooks.prepared = record, .cache = cache, .first = first};
+static void record_tape(fl_hooks *hooks, fl_workspace *space, const fl_layer *layer) {
+    fl_tape_record(((recorder *)hooks)->tape, space, layer);
+}
+
+void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images,
+                     const fl_tape *tape) {
+    recorder state = {
+        {.prepared = record, .multiplied = tape ? record_tape : NULL}, cache, first, tape};
     fl_forward(space, images, &(fl_pass_plan){.hooks = &state.hooks});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workloads/vit/forward.h"
+#include "workloads/vit/importance/tape.h"
 
 /* Arrays hold [capacity][tokens] rows, on the device. */
 typedef struct {
@@ -18,5 +19,7 @@ typedef struct {
 fl_cache *fl_cache_new(const fl_workspace *space, size_t images, bool patches_only);
 void fl_cache_free(fl_cache *cache);
 
-/* Runs the `images` whose patches are in the workspace, and keeps them from place `first` on. */
-void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images);
+/* Runs the `images` whose patches are in the workspace, and keeps them from place `first` on.
+ * `tape` may be NULL, and must be for more than one image. */
+void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images,
+                     const fl_tape *tape);

@@ -86,12 +86,18 @@ double fl_layer_protection_bytes(const fl_layer *layer, fl_protection protection
                : (double)(spec->inputs * spec->outputs * fl_dtype_size(spec->dtype));
 }
 
-static void clear_parameters(fl_parameters *parameters) {
+void fl_parameters_clear(fl_parameters *parameters) {
     g_free(parameters->weight);
     g_free(parameters->bias);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_parameters, clear_parameters)
+bool fl_layer_read(const fl_layer *layer, fl_checkpoint *checkpoint, fl_parameters *parameters,
+                   fl_error *error) {
+    static const fl_vit_part parts[FL_LAYER_KINDS] = {
+        [FL_EMBED] = FL_PART_EMBED, [FL_QKV] = FL_PART_QKV, [FL_PROJ] = FL_PART_PROJ,
+        [FL_FC1] = FL_PART_FC1,     [FL_FC2] = FL_PART_FC2, [FL_HEAD] = FL_PART_HEAD};
+    return fl_checkpoint_read(checkpoint, parts[layer->kind], layer->index, parameters, error);
+}
 
 /* A 16-bit model holds all of its parameters in that type, also those that passes read as fp32. */
 static float *rounded(const fl_model *model, float *values, size_t count) {
@@ -148,11 +154,8 @@ static void *narrow(fl_dtype dtype, const float *values, size_t rows, size_t col
 
 static bool load_linear(fl_model *model, fl_layer *layer, fl_checkpoint *checkpoint,
                         fl_checksum_shape checksums, const float *peaks, fl_error *error) {
-    static const fl_vit_part parts[FL_LAYER_KINDS] = {
-        [FL_EMBED] = FL_PART_EMBED, [FL_QKV] = FL_PART_QKV, [FL_PROJ] = FL_PART_PROJ,
-        [FL_FC1] = FL_PART_FC1,     [FL_FC2] = FL_PART_FC2, [FL_HEAD] = FL_PART_HEAD};
     g_auto(fl_parameters) parameters = {0};
-    if (!fl_checkpoint_read(checkpoint, parts[layer->kind], layer->index, &parameters, error)) {
+    if (!fl_layer_read(layer, checkpoint, &parameters, error)) {
         return false;
     }
     fl_linear_spec spec = layer->spec;

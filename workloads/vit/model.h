@@ -66,6 +66,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_model, fl_model_free)
 bool fl_model_load(fl_model *model, fl_checkpoint *checkpoint, fl_checksum_shape checksums,
                    float *const *peaks, fl_error *error);
 
+/* Reads a linear layer's weights and bias, as the checkpoint has them. */
+bool fl_layer_read(const fl_layer *layer, fl_checkpoint *checkpoint, fl_parameters *parameters,
+                   fl_error *error);
+void fl_parameters_clear(fl_parameters *parameters);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_parameters, fl_parameters_clear)
+
 /* The layer of this kind in a block; or classifier `index`'s head. */
 const fl_layer *fl_model_layer(const fl_model *model, fl_layer_kind kind, size_t index);
 

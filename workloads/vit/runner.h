@@ -6,7 +6,7 @@
 
 /* A trial whose image is in the cache. */
 typedef struct {
-    const fl_fault *fault;
+    fl_fault *fault;
     const fl_layer *layer;
     const fl_golden_image *golden;
     size_t place; /* of its image in the cache */

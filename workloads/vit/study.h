@@ -25,6 +25,7 @@ typedef struct {
     fl_checksum_shape checksums;
     fl_correction correction;
     bool attention_layers; /* QK^T and PV are sites, and are protected */
+    bool by_importance;    /* how faults are drawn */
     size_t batch;
 
     /* From fl_study_load on. */

@@ -1,7 +1,7 @@
 #include "workloads/vit/trials.h"
 
+#include "workloads/vit/importance/proposal.h"
 #include "workloads/vit/record.h"
-#include "workloads/vit/runner.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@ typedef struct {
     fl_device *core; /* NULL for the whole device */
     fl_workspace *space;
     fl_runner *runner;
+    fl_surveyor *surveyor; /* NULL, like the proposal, if sampling is uniform */
 } crew;
 
 struct fl_trials {
@@ -21,6 +22,7 @@ struct fl_trials {
     fl_site *sites;
     const fl_layer **site_layers;
     size_t site_count;
+    fl_proposal *proposal;
     fl_cache *cache;
     const fl_golden_image **cached; /* the images that it holds, in order */
     size_t cached_count;
@@ -28,13 +30,12 @@ struct fl_trials {
     int crew_count;
 };
 
-/* `task` takes `count` items from `first`, at most a workspace's capacity. */
+/* `task` takes `count` items from `first`, at most the step that they are shared out in. */
 typedef bool crew_task(const fl_trials *run, const crew *own, const void *items, size_t first,
                        size_t count, fl_error *error);
 
 static bool share_out(const fl_trials *run, crew_task *task, const void *items, size_t count,
-                      fl_error *error) {
-    const size_t step = run->crews->space->capacity;
+                      size_t step, fl_error *error) {
     if (run->crew_count == 1) {
         bool done = true;
         for (size_t first = 0; done && first < count; first += step) {
@@ -56,21 +57,20 @@ static bool share_out(const fl_trials *run, crew_task *task, const void *items, 
     return failures == 0;
 }
 
-/* Runs golden images again to fill their places in the cache. */
-static bool cache_images(const fl_trials *run, const crew *own, const void *items, size_t first,
-                         size_t count, fl_error *error) {
-    const fl_golden_image *const *images = (const fl_golden_image *const *)items + first;
+/* Runs golden images again to fill their places in the cache, from `first` on. */
+static bool run_images(const fl_trials *run, const crew *own, size_t first, size_t count,
+                       const fl_tape *tape, float *logits, fl_error *error) {
+    const fl_golden_image *const *images = run->cached + first;
     const fl_study *study = run->study;
     const size_t classes = study->config->classes;
     g_autofree fl_picture *pictures = g_new(fl_picture, count);
-    g_autofree float *logits = g_malloc_n(count * classes, sizeof(float));
     for (size_t i = 0; i < count; i++) {
         pictures[i] = images[i]->picture;
     }
     if (!fl_load_pictures(own->space, study->measured.images, pictures, count, error)) {
         return false;
     }
-    fl_cache_record(run->cache, own->space, first, count);
+    fl_cache_record(run->cache, own->space, first, count, tape);
     fl_workspace_logits(own->space, count, logits);
     if (!own->space->device->ops->finish(own->space->device, error)) {
         return false;
@@ -85,14 +85,44 @@ static bool cache_images(const fl_trials *run, const crew *own, const void *item
     return true;
 }
 
-static bool fill_cache(fl_trials *run, const fl_golden_image *const *images, size_t count,
-                       fl_error *error) {
-    if (count == run->cached_count && memcmp(images, run->cached, count * sizeof *images) == 0) {
+static bool cache_images(const fl_trials *run, const crew *own, const void *items G_GNUC_UNUSED,
+                         size_t first, size_t count, fl_error *error) {
+    g_autofree float *logits = g_malloc_n(count * run->study->config->classes, sizeof(float));
+    return run_images(run, own, first, count, NULL, logits, error);
+}
+
+/* Images that fit the cache together, and their jobs. */
+typedef struct {
+    fl_job *jobs;
+    const fl_golden_image **images;
+    size_t *starts; /* of each image's jobs; then their end */
+    size_t image_count;
+} group;
+
+/* Caches one image, and draws its faults by importance. */
+static bool survey_image(const fl_trials *run, const crew *own, const void *items, size_t place,
+                         size_t count G_GNUC_UNUSED, fl_error *error) {
+    const group *taken = items;
+    const size_t start = taken->starts[place];
+    g_autofree float *logits = g_new(float, run->study->config->classes);
+    return run_images(run, own, place, 1, fl_surveyor_tape(own->surveyor), logits, error) &&
+           fl_surveyor_draw(own->surveyor, logits, taken->jobs + start,
+                            taken->starts[place + 1] - start, error) &&
+           own->space->device->ops->finish(own->space->device, error);
+}
+
+static bool fill_cache(fl_trials *run, const group *taken, bool survey, fl_error *error) {
+    const size_t count = taken->image_count;
+    const size_t bytes = count * sizeof *taken->images;
+    if (!survey && count == run->cached_count && memcmp(taken->images, run->cached, bytes) == 0) {
         return true;
     }
-    memcpy(run->cached, images, count * sizeof *images);
-    run->cached_count = share_out(run, cache_images, images, count, error) ? count : 0;
-    return run->cached_count == count;
+    memcpy(run->cached, taken->images, bytes);
+    const bool filled =
+        survey ? share_out(run, survey_image, taken, count, 1, error)
+               : share_out(run, cache_images, NULL, count, run->crews->space->capacity, error);
+    run->cached_count = filled ? count : 0;
+    return filled;
 }
 
 typedef struct {
@@ -108,12 +138,6 @@ static bool run_jobs(const fl_trials *run, const crew *own, const void *items, s
                        : fl_runner_test(own->runner, list->jobs + first, count, error);
 }
 
-static int by_image(const void *left, const void *right) {
-    const fl_job *a = left;
-    const fl_job *b = right;
-    return (a->golden > b->golden) - (a->golden < b->golden);
-}
-
 /* This also puts the longest trials first, which evens out the crews' loads. */
 static int by_layer(const void *left, const void *right) {
     const fl_job *a = left;
@@ -121,56 +145,74 @@ static int by_layer(const void *left, const void *right) {
     return (a->layer > b->layer) - (a->layer < b->layer);
 }
 
-/* Takes the jobs of as many images as the cache holds, and lists those images. */
-static size_t take_group(const fl_trials *run, fl_job *jobs, size_t count,
-                         const fl_golden_image **images, size_t *image_count) {
-    *image_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || jobs[i].golden != jobs[i - 1].golden) {
-            if (*image_count == run->cache->capacity) {
-                return i;
+static int by_image_and_layer(const void *left, const void *right) {
+    const fl_job *a = left;
+    const fl_job *b = right;
+    return (a->golden > b->golden) - (a->golden < b->golden) ?: by_layer(left, right);
+}
+
+/* Takes the jobs of as many images as the cache holds, and returns their number. */
+static size_t take_group(const fl_trials *run, fl_job *jobs, size_t count, group *taken) {
+    taken->jobs = jobs;
+    taken->image_count = 0;
+    size_t end = 0;
+    for (; end < count; end++) {
+        if (end == 0 || jobs[end].golden != jobs[end - 1].golden) {
+            if (taken->image_count == run->cache->capacity) {
+                break;
             }
-            images[(*image_count)++] = jobs[i].golden;
+            taken->starts[taken->image_count] = end;
+            taken->images[taken->image_count++] = jobs[end].golden;
         }
-        jobs[i].place = *image_count - 1;
+        jobs[end].place = taken->image_count - 1;
     }
-    return count;
+    taken->starts[taken->image_count] = end;
+    return end;
 }
 
 static uint64_t elements_an_image(const fl_layer *layer, fl_target target) {
     return fl_target_rows(layer, target) * fl_target_columns(layer, target);
 }
 
-static fl_job job_of(const fl_trials *run, const fl_fault *fault) {
+static fl_job job_of(const fl_trials *run, fl_fault *fault) {
     const fl_layer *layer = run->site_layers[fault->site];
     const uint64_t image = fault->position / elements_an_image(layer, run->target);
     return (fl_job){fault, layer, &g_array_index(run->study->golden, fl_golden_image, image), 0};
 }
 
-static bool run_faults(fl_trials *run, const fl_fault *faults, size_t count, const fl_batch *batch,
+static bool run_faults(fl_trials *run, fl_fault *faults, size_t count, const fl_batch *batch,
                        fl_error *error) {
     g_autofree fl_job *jobs = g_new(fl_job, count);
     g_autofree const fl_golden_image **images =
         g_new(const fl_golden_image *, run->cache->capacity);
+    g_autofree size_t *starts = g_new(size_t, run->cache->capacity + 1);
+    group taken = {.images = images, .starts = starts};
     for (size_t i = 0; i < count; i++) {
         jobs[i] = job_of(run, &faults[i]);
     }
-    qsort(jobs, count, sizeof *jobs, by_image);
+    qsort(jobs, count, sizeof *jobs, by_image_and_layer);
     for (size_t done = 0; done < count;) {
-        size_t image_count = 0;
-        const size_t taken = take_group(run, jobs + done, count - done, images, &image_count);
-        qsort(jobs + done, taken, sizeof *jobs, by_layer);
-        if (!fill_cache(run, images, image_count, error) ||
-            !share_out(run, run_jobs, &(job_list){jobs + done, batch}, taken, error)) {
+        const size_t job_count = take_group(run, jobs + done, count - done, &taken);
+        if (!fill_cache(run, &taken, batch && run->proposal, error)) {
             return false;
         }
-        done += taken;
+        qsort(taken.jobs, job_count, sizeof *jobs, by_layer);
+        if (!share_out(run, run_jobs, &(job_list){taken.jobs, batch}, job_count,
+                       run->crews->space->capacity, error)) {
+            return false;
+        }
+        done += job_count;
     }
     return true;
 }
 
 bool fl_trials_run(fl_trials *run, const fl_batch *batch, fl_error *error) {
-    return run_faults(run, batch->faults, batch->count, batch, error);
+    g_autofree fl_fault *faults = g_memdup2(batch->faults, batch->count * sizeof *faults);
+    for (size_t i = 0; run->proposal && i < batch->count; i++) {
+        fl_proposal_draw_image(run->proposal, batch->sampler, run->site_layers[faults[i].site],
+                               &faults[i]);
+    }
+    return run_faults(run, faults, batch->count, batch, error);
 }
 
 /* A fault that flips nothing, in the first row of each site, must change nothing. */
@@ -223,6 +265,7 @@ static bool hire_crews(fl_trials *run, fl_error *error) {
                                             study->splits_attention)
                          : study->space;
         own->runner = fl_runner_new(study, own->space, run->cache);
+        own->surveyor = run->proposal ? fl_surveyor_new(run->proposal, own->space->device) : NULL;
         if (!own->space->device->ops->finish(own->space->device, error)) {
             return false;
         }
@@ -241,7 +284,9 @@ fl_trials *fl_trials_new(const fl_study *study, fl_golden *golden, fl_error *err
     };
     run->cached = g_new(const fl_golden_image *, run->cache->capacity);
     list_sites(run);
-    if (!hire_crews(run, error) || (!study->whole_runs && !test_shortcut(run, error))) {
+    run->proposal = study->by_importance ? fl_proposal_new(study, error) : NULL;
+    if ((study->by_importance && !run->proposal) || !hire_crews(run, error) ||
+        (!study->whole_runs && !test_shortcut(run, error))) {
         fl_trials_free(run);
         return NULL;
     }
@@ -255,11 +300,13 @@ void fl_trials_free(fl_trials *run) {
     }
     for (int i = 0; i < run->crew_count; i++) {
         fl_runner_free(run->crews[i].runner);
+        fl_surveyor_free(run->crews[i].surveyor);
         if (run->crews[i].core) {
             fl_workspace_free(run->crews[i].space);
             run->crews[i].core->ops->close(run->crews[i].core);
         }
     }
+    fl_proposal_free(run->proposal);
     fl_cache_free(run->cache);
     g_free(run->crews);
     g_free(run->sites);

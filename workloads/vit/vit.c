@@ -3,6 +3,7 @@
 #include "workloads/vit/calibration.h"
 #include "workloads/vit/costs.h"
 #include "workloads/vit/golden.h"
+#include "workloads/vit/importance/proposal.h"
 #include "workloads/vit/trials.h"
 
 #include <string.h>
@@ -34,7 +35,9 @@ static void *open_vit(fl_context *context, fl_error *error) {
         return NULL;
     }
     vit *self = g_new0(vit, 1);
-    if (!fl_study_open(&self->study, context, experiment->workload + strlen(prefix), error)) {
+    if (!fl_study_open(&self->study, context, experiment->workload + strlen(prefix), error) ||
+        (experiment->command == FL_COMMAND_INJECT &&
+         !fl_choose_sampling(context, &self->study.by_importance, error))) {
         close_vit(self);
         return NULL;
     }
@@ -184,6 +187,13 @@ static const fl_option options[] = {
      .commands = FL_COMMAND_INJECT,
      .keyed = true,
      .help = "Every fault, or only those that stay inside the layer's fault-free range"},
+    {.name = "sampling",
+     .kind = FL_OPTION_CHOICE,
+     .argument = "importance|uniform",
+     .fallback = "importance",
+     .commands = FL_COMMAND_INJECT,
+     .keyed = true,
+     .help = "Favour the faults that are likely to matter, and reweight them; or draw all alike"},
     {.name = "fault-duration",
      .kind = FL_OPTION_CHOICE,
      .argument = "transient|permanent",

@@ -13,7 +13,8 @@ static char *on_images(const char *options, size_t trials) {
 }
 
 static test_session *campaign(const char *options, size_t trials) {
-    g_autofree char *all = on_images(options, trials);
+    g_autofree char *uniform = g_strconcat("sampling=uniform ", options, NULL);
+    g_autofree char *all = on_images(uniform, trials);
     return test_campaign(&fl_vit_workload, trained, all);
 }
 
@@ -27,7 +28,7 @@ static bool is_golden(uint8_t cause) {
 }
 
 Test(shortcut, gives_the_naive_logits_for_every_layer_and_bit_on_two_threads) {
-    g_autofree char *options = on_images("protect=checksum jobs=2", 5000);
+    g_autofree char *options = on_images("sampling=uniform protect=checksum jobs=2", 5000);
     g_autoptr(test_session) run = test_fast_equals_naive(&fl_vit_workload, trained, options);
     g_autofree uint32_t *bits = g_new0(uint32_t, run->golden.site_count);
     for (size_t i = 0; i < run->count; i++) {

@@ -1,0 +1,253 @@
+#include "workloads/vit/importance/gradient.h"
+
+#include "workloads/vit/importance/attention.h"
+
+#include <string.h>
+
+struct fl_gradient {
+    const fl_model *model;
+    const fl_transpose *transpose;
+    const fl_tape *tape;
+    fl_target target;
+    fl_device *device;
+    fl_arena *arena;
+    fl_attention_gradient *attention;
+    fl_slope_visitor *visit;
+    void *context;
+
+    /* On the device. */
+    void *floats;
+    void *quantised;
+    void *products;
+    float *row_scales;
+
+    /* On the host: gradients, then fault-free values. */
+    float *at_stream; /* [tokens][width] */
+    float *at_narrow; /* the same */
+    float *at_wide;   /* for the widest layer */
+    float *values;    /* the same */
+};
+
+fl_gradient *fl_gradient_new(const fl_transpose *transpose, const fl_tape *tape, fl_device *device,
+                             fl_target target) {
+    const fl_model *model = transpose->model;
+    const fl_vit_config *config = model->config;
+    const size_t stream = model->tokens * config->width;
+    const size_t columns = MAX(3 * config->width, MAX(config->hidden, config->patch_values));
+    const size_t widest = MAX(model->tokens * columns, config->classes);
+    fl_arena *arena = fl_arena_new(device);
+    fl_gradient *gradient = g_new(fl_gradient, 1);
+    *gradient = (fl_gradient){
+        .model = model,
+        .transpose = transpose,
+        .tape = tape,
+        .target = target,
+        .device = device,
+        .arena = arena,
+        .attention = fl_attention_gradient_new(model, device),
+        .floats = fl_arena_allocate(arena, widest * sizeof(float)),
+        .quantised = fl_arena_allocate(arena, widest),
+        .products = fl_arena_allocate(arena, widest * sizeof(int32_t)),
+        .row_scales = fl_arena_allocate(arena, model->tokens * sizeof(float)),
+        .at_stream = g_new(float, stream),
+        .at_narrow = g_new(float, stream),
+        .at_wide = g_new(float, widest),
+        .values = g_new(float, widest),
+    };
+    return gradient;
+}
+
+void fl_gradient_free(fl_gradient *gradient) {
+    if (gradient) {
+        fl_attention_gradient_free(gradient->attention);
+        fl_arena_free(gradient->arena);
+        g_free(gradient->at_stream);
+        g_free(gradient->at_narrow);
+        g_free(gradient->at_wide);
+        g_free(gradient->values);
+        g_free(gradient);
+    }
+}
+
+static const fl_taped_layer *taped(const fl_gradient *pass, const fl_layer *layer) {
+    return &pass->tape->layers[fl_layer_number(pass->model, layer)];
+}
+
+static const fl_transposed_layer *transposed(const fl_gradient *pass, const fl_layer *layer) {
+    return &pass->transpose->layers[fl_layer_number(pass->model, layer)];
+}
+
+/* Fills `values` with what the layer's output stands for. */
+static void recall_output(const fl_gradient *pass, const fl_layer *layer) {
+    const size_t columns = layer->spec.outputs;
+    const fl_transposed_layer *back = transposed(pass, layer);
+    fl_to_floats(fl_layer_output_type(layer), pass->values, taped(pass, layer)->output,
+                 layer->rows * columns);
+    for (size_t row = 0; pass->model->quantised && row < layer->rows; row++) {
+        const float scale = taped(pass, layer)->row_scales[row];
+        float *values = pass->values + row * columns;
+#pragma omp simd
+        for (size_t i = 0; i < columns; i++) {
+            values[i] = values[i] * scale * back->output_scales[i] + back->output_biases[i];
+        }
+    }
+}
+
+/* Hands the gradient at one side of a layer to the visitor, if faults fall there. */
+static void show(const fl_gradient *pass, const fl_layer *layer, fl_target side,
+                 const float *gradient) {
+    if (side != pass->target) {
+        return;
+    }
+    const bool output = side == FL_IN_OUTPUT;
+    const fl_transposed_layer *back = transposed(pass, layer);
+    const fl_slope slope = {
+        .layer = layer,
+        .rows = layer->rows,
+        .columns = output ? layer->spec.outputs : layer->spec.inputs,
+        .dtype = output ? fl_layer_output_type(layer) : layer->spec.dtype,
+        .stored = output ? taped(pass, layer)->output : taped(pass, layer)->input,
+        .row_scales = taped(pass, layer)->row_scales,
+        .column_scales = output ? back->output_scales : back->input_scales,
+        .before_gelu = output && layer->kind == FL_FC1 ? pass->values : NULL,
+        .gradient = gradient,
+    };
+    pass->visit(pass->context, &slope);
+}
+
+static void linear_backward(const fl_gradient *pass, const fl_layer *layer, float *at_input,
+                            const float *at_output) {
+    fl_device *device = pass->device;
+    const fl_transposed_layer *back = transposed(pass, layer);
+    const size_t rows = layer->rows;
+    device->ops->upload(device, pass->floats, at_output,
+                        rows * layer->spec.outputs * sizeof(float));
+    device->ops->run_pass(device, &(fl_pass){.rows = rows,
+                                             .columns = layer->spec.outputs,
+                                             .dtype = FL_FP32,
+                                             .input = pass->floats,
+                                             .result = pass->quantised,
+                                             .smoothing = back->smoothing,
+                                             .result_scales = pass->row_scales});
+    device->ops->run_linear(device, back->linear, pass->products, pass->quantised, rows);
+    device->ops->run_pass(device, &(fl_pass){.rows = rows,
+                                             .columns = layer->spec.inputs,
+                                             .dtype = FL_FP32,
+                                             .input = pass->products,
+                                             .input_scales = pass->row_scales,
+                                             .column_scales = back->scales,
+                                             .bias = back->zeros,
+                                             .result = pass->floats});
+    device->ops->download(device, at_input, pass->floats,
+                          rows * layer->spec.inputs * sizeof(float));
+    show(pass, layer, FL_IN_INPUT, at_input);
+}
+
+static void norm_row_backward(float *at_x, const float *at_y, const float *x, const float *gamma,
+                              size_t width, float epsilon) {
+    const float count = (float)width;
+    float mean = 0;
+#pragma omp simd reduction(+ : mean)
+    for (size_t i = 0; i < width; i++) {
+        mean += x[i];
+    }
+    mean /= count;
+    float squares = 0;
+    float shift = 0;
+    float stretch = 0;
+#pragma omp simd reduction(+ : squares, shift, stretch)
+    for (size_t i = 0; i < width; i++) {
+        squares += (x[i] - mean) * (x[i] - mean);
+        shift += at_y[i] * gamma[i];
+        stretch += at_y[i] * gamma[i] * (x[i] - mean);
+    }
+    const float scale = 1 / sqrtf(squares / count + epsilon);
+    shift /= count;
+    stretch *= scale * scale / count;
+#pragma omp simd
+    for (size_t i = 0; i < width; i++) {
+        at_x[i] += scale * (at_y[i] * gamma[i] - shift - (x[i] - mean) * stretch);
+    }
+}
+
+/* Takes `at_narrow` through the LayerNorm before the layer, and adds it to `at_stream`. */
+static void norm_backward(const fl_gradient *pass, const fl_layer *layer, float *at_stream) {
+    const size_t width = layer->spec.inputs;
+    fl_to_floats(pass->model->dtype, pass->values, taped(pass, layer)->stream, layer->rows * width);
+    for (size_t first = 0; first < layer->rows * width; first += width) {
+        norm_row_backward(at_stream + first, pass->at_narrow + first, pass->values + first,
+                          transposed(pass, layer)->gamma, width, pass->model->config->epsilon);
+    }
+}
+
+static void gelu_backward(float *gradient, const float *values, size_t count) {
+    const float step = 1.0F / 16;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        gradient[i] *=
+            (fl_rough_gelu(values[i] + step) - fl_rough_gelu(values[i] - step)) / (2 * step);
+    }
+}
+
+static void head_backward(const fl_gradient *pass, const fl_layer *head, size_t top,
+                          size_t runner_up) {
+    const fl_vit_config *config = pass->model->config;
+    const float share = 1 / (float)config->classifiers;
+    const float *weights = transposed(pass, head)->head_weights;
+    for (size_t i = 0; i < config->classes; i++) {
+        pass->at_wide[i] = i == top ? share : -share;
+    }
+    show(pass, head, FL_IN_OUTPUT, pass->at_wide);
+    for (size_t i = 0; i < config->width; i++) {
+        pass->at_narrow[i] =
+            share * (weights[top * config->width + i] - weights[runner_up * config->width + i]);
+    }
+    show(pass, head, FL_IN_INPUT, pass->at_narrow);
+    norm_backward(pass, head, pass->at_stream + head->index * config->width);
+}
+
+static void mlp_backward(const fl_gradient *pass, const fl_layer *fc1, const fl_layer *fc2) {
+    show(pass, fc2, FL_IN_OUTPUT, pass->at_stream);
+    linear_backward(pass, fc2, pass->at_wide, pass->at_stream);
+    recall_output(pass, fc1);
+    show(pass, fc1, FL_IN_OUTPUT, pass->at_wide);
+    gelu_backward(pass->at_wide, pass->values, fc1->rows * fc1->spec.outputs);
+    linear_backward(pass, fc1, pass->at_narrow, pass->at_wide);
+    norm_backward(pass, fc1, pass->at_stream);
+}
+
+static void attention_backward(const fl_gradient *pass, const fl_layer *qkv, const fl_layer *proj) {
+    show(pass, proj, FL_IN_OUTPUT, pass->at_stream);
+    linear_backward(pass, proj, pass->at_narrow, pass->at_stream);
+    recall_output(pass, qkv);
+    fl_attention_backward(pass->attention, pass->at_wide, pass->values, pass->at_narrow);
+    show(pass, qkv, FL_IN_OUTPUT, pass->at_wide);
+    linear_backward(pass, qkv, pass->at_narrow, pass->at_wide);
+    norm_backward(pass, qkv, pass->at_stream);
+}
+
+void fl_gradient_run(fl_gradient *gradient, size_t top, size_t runner_up, const fl_layer *lowest,
+                     fl_slope_visitor *visit, void *context) {
+    const fl_model *model = gradient->model;
+    const fl_vit_config *config = model->config;
+    gradient->visit = visit;
+    gradient->context = context;
+    memset(gradient->at_stream, 0, model->tokens * config->width * sizeof(float));
+    for (size_t i = config->classifiers; i-- > 0;) {
+        head_backward(gradient, fl_model_layer(model, FL_HEAD, i), top, runner_up);
+    }
+    for (size_t block = config->depth; block-- > 0;) {
+        if (fl_model_layer(model, FL_FC2, block) < lowest) {
+            return;
+        }
+        mlp_backward(gradient, fl_model_layer(model, FL_FC1, block),
+                     fl_model_layer(model, FL_FC2, block));
+        attention_backward(gradient, fl_model_layer(model, FL_QKV, block),
+                           fl_model_layer(model, FL_PROJ, block));
+    }
+    const float *at_patches = gradient->at_stream + config->prefix_tokens * config->width;
+    show(gradient, model->layers, FL_IN_OUTPUT, at_patches);
+    if (gradient->target == FL_IN_INPUT) {
+        linear_backward(gradient, model->layers, gradient->at_wide, at_patches);
+    }
+}

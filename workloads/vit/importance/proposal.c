@@ -1,0 +1,251 @@
+#include "workloads/vit/importance/proposal.h"
+
+#include "workloads/vit/importance/mixture.h"
+#include "workloads/vit/injector.h"
+
+#include <stdlib.h>
+
+struct fl_proposal {
+    const fl_study *study;
+    fl_target target;
+    uint64_t seed;
+    bool in_range;
+    fl_transpose *transpose;
+    fl_mixture *mixture;
+    fl_repertoire *repertoires; /* by layer number; each is filled with its first fault */
+};
+
+struct fl_surveyor {
+    const fl_proposal *proposal;
+    fl_tape *tape;
+    fl_gradient *gradient;
+};
+
+static const char *obstacle(const fl_experiment *experiment) {
+    if (fl_option_is(experiment, "fault-in", "weight")) {
+        return "faults in weights";
+    }
+    return fl_can_list_faults(experiment) ? NULL : "faults in several bits";
+}
+
+bool fl_choose_sampling(fl_context *context, bool *by_importance, fl_error *error) {
+    const fl_experiment *experiment = context->experiment;
+    const bool exhaustive = fl_option_flag(experiment, "exhaustive");
+    const char *unserved = exhaustive ? "--exhaustive" : obstacle(experiment);
+    const bool wanted = fl_option_is(experiment, "sampling", "importance");
+    if (wanted && unserved && fl_option_given(experiment, "sampling")) {
+        return fl_fail(error, FL_BAD_INPUT, "there is no importance sampling for %s", unserved);
+    }
+    *by_importance = wanted && !unserved;
+    if (*by_importance) {
+        json_object_set_new(context->facts, "largest_weight", json_real(1 / FL_UNIFORM_SHARE));
+    } else if (wanted && !exhaustive) {
+        fl_note(context, "Sampling is uniform: there is no importance sampling for %s.", unserved);
+    }
+    if (*by_importance && fl_option_is(experiment, "layers", "matmul")) {
+        fl_note(context, "Faults in attention's products are drawn uniformly.");
+    }
+    return true;
+}
+
+fl_proposal *fl_proposal_new(const fl_study *study, fl_error *error) {
+    const fl_experiment *experiment = study->context->experiment;
+    fl_transpose *transpose = fl_transpose_new(study->model, study->checkpoint, error);
+    if (!transpose) {
+        return NULL;
+    }
+    fl_proposal *proposal = g_new(fl_proposal, 1);
+    *proposal = (fl_proposal){
+        .study = study,
+        .target = fl_option_choice(experiment, "fault-in"),
+        .seed = fl_option_count(experiment, "seed"),
+        .in_range = fl_option_is(experiment, "range", "profiled"),
+        .transpose = transpose,
+        .mixture = fl_mixture_new(study),
+        .repertoires = g_new0(fl_repertoire, study->model->layer_count),
+    };
+    return proposal;
+}
+
+void fl_proposal_free(fl_proposal *proposal) {
+    if (proposal) {
+        fl_transpose_free(proposal->transpose);
+        fl_mixture_free(proposal->mixture);
+        g_free(proposal->repertoires);
+        g_free(proposal);
+    }
+}
+
+void fl_proposal_draw_image(fl_proposal *proposal, const fl_sampler *sampler, const fl_layer *layer,
+                            fl_fault *fault) {
+    if (fl_is_attention(layer)) {
+        return;
+    }
+    const fl_target target = proposal->target;
+    const size_t number = fl_layer_number(proposal->study->model, layer);
+    if (proposal->repertoires[number].count == 0) {
+        fl_repertoire_init(&proposal->repertoires[number], sampler, fault->site,
+                           fl_target_type(layer, target),
+                           proposal->in_range ? &proposal->study->ranges[number][target] : NULL);
+    }
+    fl_random random = fl_random_stream(proposal->seed, "image by importance", fault->trial);
+    fault->position = fl_mixture_draw_image(proposal->mixture, &random) *
+                      fl_target_rows(layer, target) * fl_target_columns(layer, target);
+}
+
+fl_surveyor *fl_surveyor_new(const fl_proposal *proposal, fl_device *device) {
+    fl_surveyor *surveyor = g_new(fl_surveyor, 1);
+    fl_tape *tape = fl_tape_new(proposal->study->model, proposal->target);
+    *surveyor = (fl_surveyor){proposal, tape,
+                              fl_gradient_new(proposal->transpose, tape, device, proposal->target)};
+    return surveyor;
+}
+
+void fl_surveyor_free(fl_surveyor *surveyor) {
+    if (surveyor) {
+        fl_gradient_free(surveyor->gradient);
+        fl_tape_free(surveyor->tape);
+        g_free(surveyor);
+    }
+}
+
+const fl_tape *fl_surveyor_tape(const fl_surveyor *surveyor) {
+    return surveyor->tape;
+}
+
+/* The draws for one image. */
+typedef struct {
+    const fl_proposal *proposal;
+    const fl_job *jobs;
+    size_t waiting; /* the jobs before this one are in layers not yet visited */
+    fl_fragility fragility;
+    double boosts[FL_LENSES];
+    fl_error *error;
+    bool failed;
+} survey;
+
+/* A draw that has come as far as its row. */
+typedef struct {
+    fl_fault *fault;
+    fl_random random;
+    fl_lens lens;
+    size_t row;
+} draw;
+
+static fl_lens draw_lens(const double boosts[FL_LENSES], fl_random *random) {
+    double total = 0;
+    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
+        total += boosts[lens];
+    }
+    double left = total * fl_random_unit(random);
+    fl_lens lens = 0;
+    for (; lens + 1 < FL_LENSES && left >= boosts[lens]; lens++) {
+        left -= boosts[lens];
+    }
+    return lens;
+}
+
+static int by_row(const void *left, const void *right) {
+    const draw *a = left;
+    const draw *b = right;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* Any lens could have drawn the fault, so its weight counts them all. */
+static void finish_draw(const survey *image, const fl_scoring *scoring, draw *drawn) {
+    const size_t columns = scoring->slope->columns;
+    const size_t item = fl_scores_draw(&scoring->faults, drawn->lens, &drawn->random);
+    double boost = 0;
+    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
+        boost += image->boosts[lens] * fl_scores_boost(&scoring->rows, lens, drawn->row) *
+                 fl_scores_boost(&scoring->faults, lens, item);
+    }
+    const fl_fault *kind = &scoring->repertoire->faults[item / columns];
+    drawn->fault->position += drawn->row * columns + item % columns;
+    drawn->fault->mask = kind->mask;
+    drawn->fault->bit = kind->bit;
+    drawn->fault->weight /= boost;
+}
+
+static bool draw_in_layer(const survey *image, const fl_slope *slope, const fl_job *jobs,
+                          size_t count) {
+    const fl_proposal *proposal = image->proposal;
+    const fl_repertoire *repertoire =
+        &proposal->repertoires[fl_layer_number(proposal->study->model, slope->layer)];
+    g_auto(fl_scoring) scoring;
+    fl_scoring_init(&scoring, slope, repertoire, image->fragility);
+    g_autofree draw *draws = g_new(draw, count);
+    for (size_t i = 0; i < count; i++) {
+        fl_fault *fault = jobs[i].fault;
+        fl_random random = fl_random_stream(proposal->seed, "fault by importance", fault->trial);
+        const fl_lens lens = draw_lens(image->boosts, &random);
+        const size_t row = fl_scores_draw(&scoring.rows, lens, &random);
+        draws[i] = (draw){fault, random, lens, row};
+    }
+    qsort(draws, count, sizeof *draws, by_row);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || draws[i].row != draws[i - 1].row) {
+            fl_score_row(&scoring, draws[i].row);
+        }
+        if (scoring.faults.allowed == 0) {
+            return fl_fail_out_of_range(draws[i].fault, repertoire->range, image->error);
+        }
+        finish_draw(image, &scoring, &draws[i]);
+    }
+    return true;
+}
+
+static void visit_layer(void *context, const fl_slope *slope) {
+    survey *image = context;
+    while (image->waiting > 0 && image->jobs[image->waiting - 1].layer > slope->layer) {
+        image->waiting--; /* in one of attention's products */
+    }
+    const size_t end = image->waiting;
+    while (image->waiting > 0 && image->jobs[image->waiting - 1].layer == slope->layer) {
+        image->waiting--;
+    }
+    if (image->waiting < end && !image->failed) {
+        image->failed =
+            !draw_in_layer(image, slope, image->jobs + image->waiting, end - image->waiting);
+    }
+}
+
+/* Any change redraws the rounding of all that follows it, which moves the logits by a few of
+ * their own roundoffs. Quantising to int8 is about as coarse as bf16. */
+static fl_fragility fragility_of(const fl_model *model, const fl_answer *answer,
+                                 const float *logits) {
+    float largest = 1e-6F;
+    for (size_t i = 0; i < model->config->classes; i++) {
+        largest = fmaxf(largest, fabsf(logits[i]));
+    }
+    const double noise = 2 * largest * fl_dtype_roundoff(model->quantised ? FL_BF16 : model->dtype);
+    const double deviations = answer->margin / noise;
+    return (fl_fragility){(float)(answer->margin + noise / 4),
+                          (float)(0.1 * exp(-deviations * deviations / 2))};
+}
+
+static size_t runner_up(const float *logits, size_t classes, size_t top) {
+    size_t best = top;
+    for (size_t i = 0; i < classes; i++) {
+        best = i != top && (best == top || logits[i] > logits[best]) ? i : best;
+    }
+    return best;
+}
+
+bool fl_surveyor_draw(fl_surveyor *surveyor, const float *logits, const fl_job *jobs, size_t count,
+                      fl_error *error) {
+    const fl_study *study = surveyor->proposal->study;
+    const fl_answer *answer = &jobs->golden->answer;
+    survey image = {.proposal = surveyor->proposal,
+                    .jobs = jobs,
+                    .waiting = count,
+                    .fragility = fragility_of(study->model, answer, logits),
+                    .error = error};
+    fl_mixture_boosts(surveyor->proposal->mixture,
+                      (size_t)(jobs->golden - (const fl_golden_image *)study->golden->data),
+                      image.boosts);
+    fl_gradient_run(surveyor->gradient, answer->top,
+                    runner_up(logits, study->config->classes, answer->top), jobs->layer,
+                    visit_layer, &image);
+    return !image.failed;
+}
