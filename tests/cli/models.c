@@ -83,6 +83,36 @@ Test(models, a_killed_campaign_resumes_to_the_trials_of_an_unbroken_one) {
     g_free(output_of(0, "replay results.h5 12345"));
 }
 
+#define PRECISE "inject " MODEL "--range profiled --relative-half-width 0.15 "
+
+Test(models, stopping_at_a_precision_gives_the_same_trials_after_a_kill_and_on_more_cores) {
+    json_auto_t *whole = json_of(0, PRECISE "-o whole.h5");
+    const double rate = number(whole, "rates.sdc.value");
+    cr_expect(json_is_true(member(whole, "precision_reached")));
+    cr_expect(number(whole, "rates.sdc.high") <= 1.15 * rate && rate < 1e-3);
+    cr_expect(number(whole, "trials") > 4000 && (int)number(whole, "trials") % 14 == 0);
+    cr_expect_str_eq(text(whole, "sampling"), "importance");
+
+    background first = start("exec \"$PROGRAM\" " PRECISE);
+    g_free(await_message(&first, "Fault-free"));
+    g_usleep(150000);
+    kill(first.pid, SIGKILL);
+    await_end(&first);
+    g_free(output_of(0, PRECISE "-j 2"));
+    g_autofree char *unbroken = trials_of("whole.h5");
+    g_autofree char *resumed = trials_of("results.h5");
+    cr_expect(strcmp(unbroken, resumed) == 0);
+}
+
+Test(models, a_precision_out_of_reach_is_reported_and_a_shard_cannot_ask_for_one) {
+    json_auto_t *result = json_of(0, PRECISE "--bits 0 --max-trials 280");
+    cr_expect(json_is_false(member(result, "precision_reached")));
+    cr_expect(number(result, "trials") == 280 && number(result, "rates.sdc.high") > 0.1);
+    g_autofree char *layers = output_of(0, "report results.h5 --table layers --format csv");
+    cr_expect(strstr(layers, "unresolved") && !strstr(layers, "yes"));
+    expect_message(2, PRECISE "--shard 0/2", "a shard cannot tell");
+}
+
 Test(models, the_alberta_suite_shows_false_alarms_for_the_papers_thresholds_and_none_for_ours) {
     json_auto_t *suite = json_of(0, "run alberta --workload " MODEL "-n 280 --seconds 0.05");
     cr_expect_gt(number(suite, "entries.3.false_alarms"), 0);

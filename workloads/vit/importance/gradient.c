@@ -189,18 +189,30 @@ static void gelu_backward(float *gradient, const float *values, size_t count) {
     }
 }
 
-static void head_backward(const fl_gradient *pass, const fl_layer *head, size_t top,
-                          size_t runner_up) {
+static size_t runner_up(const float *logits, size_t classes, size_t top) {
+    size_t best = top;
+    for (size_t i = 0; i < classes; i++) {
+        best = i != top && (best == top || logits[i] > logits[best]) ? i : best;
+    }
+    return best;
+}
+
+static void head_backward(const fl_gradient *pass, const fl_layer *head, const float *logits,
+                          size_t top) {
     const fl_vit_config *config = pass->model->config;
     const float share = 1 / (float)config->classifiers;
     const float *weights = transposed(pass, head)->head_weights;
+    const size_t second = runner_up(logits, config->classes, top);
     for (size_t i = 0; i < config->classes; i++) {
-        pass->at_wide[i] = i == top ? share : -share;
+        const float nearness = logits[i] < logits[second]
+                                   ? (logits[top] - logits[second]) / (logits[top] - logits[i])
+                                   : 1;
+        pass->at_wide[i] = i == top ? share : -share * nearness;
     }
     show(pass, head, FL_IN_OUTPUT, pass->at_wide);
     for (size_t i = 0; i < config->width; i++) {
         pass->at_narrow[i] =
-            share * (weights[top * config->width + i] - weights[runner_up * config->width + i]);
+            share * (weights[top * config->width + i] - weights[second * config->width + i]);
     }
     show(pass, head, FL_IN_INPUT, pass->at_narrow);
     norm_backward(pass, head, pass->at_stream + head->index * config->width);
@@ -226,7 +238,7 @@ static void attention_backward(const fl_gradient *pass, const fl_layer *qkv, con
     norm_backward(pass, qkv, pass->at_stream);
 }
 
-void fl_gradient_run(fl_gradient *gradient, size_t top, size_t runner_up, const fl_layer *lowest,
+void fl_gradient_run(fl_gradient *gradient, const float *logits, size_t top, const fl_layer *lowest,
                      fl_slope_visitor *visit, void *context) {
     const fl_model *model = gradient->model;
     const fl_vit_config *config = model->config;
@@ -234,7 +246,7 @@ void fl_gradient_run(fl_gradient *gradient, size_t top, size_t runner_up, const 
     gradient->context = context;
     memset(gradient->at_stream, 0, model->tokens * config->width * sizeof(float));
     for (size_t i = config->classifiers; i-- > 0;) {
-        head_backward(gradient, fl_model_layer(model, FL_HEAD, i), top, runner_up);
+        head_backward(gradient, fl_model_layer(model, FL_HEAD, i), logits, top);
     }
     for (size_t block = config->depth; block-- > 0;) {
         if (fl_model_layer(model, FL_FC2, block) < lowest) {

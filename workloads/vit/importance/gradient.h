@@ -34,8 +34,8 @@ fl_gradient *fl_gradient_new(const fl_transpose *transpose, const fl_tape *tape,
 void fl_gradient_free(fl_gradient *gradient);
 
 /* Visits the linear layers of the taped image from the last down to `lowest`, and perhaps a few
- * before it. At a head's output every other class counts as the runner-up. */
-void fl_gradient_run(fl_gradient *gradient, size_t top, size_t runner_up, const fl_layer *lowest,
+ * before it. At a head's output, a class behind the runner-up counts by how near it is. */
+void fl_gradient_run(fl_gradient *gradient, const float *logits, size_t top, const fl_layer *lowest,
                      fl_slope_visitor *visit, void *context);
 
 /* A polynomial within 0.01 of the normal distribution function, which vectorises. */

@@ -6,19 +6,19 @@ enum {
     POWERS = 3
 };
 
-/* An image's chance goes as its rank by margin to the power of 0, -1 or -2. Ranks need no scale,
- * and an exact tie cannot take every draw. Each table sums to 1. */
+/* An image's chance goes as its rank by margin, counted from 2, to the power of 0, -1 or -2. Ranks
+ * need no scale, and an exact tie cannot take every draw. Each table sums to 1. */
 static const double shares_in_range[FL_LENSES][POWERS] = {
-    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0}, [FL_BROAD] = {0.03, 0.07, 0},
-    [FL_MIDDLE] = {0.08, 0.12, 0.05},     [FL_SHARP] = {0.10, 0.20, 0.15},
-    [FL_QUIET] = {0, 0.05, 0.05},
+    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0}, [FL_THREAT] = {0.02, 0.03, 0},
+    [FL_THREAT_2] = {0.03, 0.04, 0.03},   [FL_THREAT_4] = {0.04, 0.08, 0.10},
+    [FL_THREAT_8] = {0.06, 0.14, 0.25},   [FL_QUIET] = {0, 0.04, 0.04},
 };
 
 /* Most of these mismatches come from huge values, which no margin withstands. */
 static const double shares_of_any[FL_LENSES][POWERS] = {
-    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0}, [FL_BROAD] = {0.05, 0.05, 0},
-    [FL_MIDDLE] = {0.10, 0.05, 0.05},     [FL_SHARP] = {0.45, 0.05, 0},
-    [FL_QUIET] = {0, 0.05, 0.05},
+    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0}, [FL_THREAT] = {0.02, 0.03, 0},
+    [FL_THREAT_2] = {0.05, 0.03, 0.02},   [FL_THREAT_4] = {0.05, 0.03, 0.02},
+    [FL_THREAT_8] = {0.50, 0.03, 0.02},   [FL_QUIET] = {0, 0.05, 0.05},
 };
 
 struct fl_mixture {
@@ -30,7 +30,7 @@ struct fl_mixture {
 };
 
 static double power_of_rank(size_t rank, size_t power) {
-    return pow((double)rank + 1, -(double)power);
+    return pow((double)rank + 2, -(double)power);
 }
 
 static int by_margin(const void *left, const void *right, void *golden) {

@@ -221,15 +221,7 @@ static fl_fragility fragility_of(const fl_model *model, const fl_answer *answer,
     const double noise = 2 * largest * fl_dtype_roundoff(model->quantised ? FL_BF16 : model->dtype);
     const double deviations = answer->margin / noise;
     return (fl_fragility){(float)(answer->margin + noise / 4),
-                          (float)(0.1 * exp(-deviations * deviations / 2))};
-}
-
-static size_t runner_up(const float *logits, size_t classes, size_t top) {
-    size_t best = top;
-    for (size_t i = 0; i < classes; i++) {
-        best = i != top && (best == top || logits[i] > logits[best]) ? i : best;
-    }
-    return best;
+                          (float)(0.3 * exp(-deviations * deviations / 4))};
 }
 
 bool fl_surveyor_draw(fl_surveyor *surveyor, const float *logits, const fl_job *jobs, size_t count,
@@ -244,8 +236,6 @@ bool fl_surveyor_draw(fl_surveyor *surveyor, const float *logits, const fl_job *
     fl_mixture_boosts(surveyor->proposal->mixture,
                       (size_t)(jobs->golden - (const fl_golden_image *)study->golden->data),
                       image.boosts);
-    fl_gradient_run(surveyor->gradient, answer->top,
-                    runner_up(logits, study->config->classes, answer->top), jobs->layer,
-                    visit_layer, &image);
+    fl_gradient_run(surveyor->gradient, logits, answer->top, jobs->layer, visit_layer, &image);
     return !image.failed;
 }

@@ -3,7 +3,12 @@
 /* Stands for any change too large to compute with, and for one that is not finite. */
 #define HUGE_CHANGE 1e12F
 
-/* The least score, which makes a lens that sees nothing draw evenly. */
+/* Threats run from this, whose eighth power a float still holds, to 1, which stands for closing
+ * the margin so many times over. */
+#define LEAST_THREAT 1e-4F
+#define SURE_CLOSING 1.25F
+
+/* The least score through the quiet lens, which makes it draw evenly where it sees nothing. */
 #define LEAST_SCORE 1e-20F
 
 /* A large change also acts where the gradient does not point: through what is not linear, and
@@ -104,15 +109,15 @@ static void find_sensitivities(fl_scoring *scoring) {
     }
 }
 
-/* Turns changes in a row's stored values, one for each column, into guessed chances. */
-static void guess_chances(const fl_scoring *scoring, size_t row, float *changes) {
+/* Turns changes in a row's stored values, one for each column, into threats. */
+static void guess_threats(const fl_scoring *scoring, size_t row, float *changes) {
     const fl_slope *slope = scoring->slope;
     const float *gradient = slope->gradient + row * slope->columns;
     const float *column_scales = slope->column_scales;
     const float row_scale = slope->row_scales[row];
     const float stray = STRAY_SHARE * scoring->sensitivities[row];
-    const float tie = stray > 0 ? scoring->fragility.tie : 0;
-    const float margin = scoring->fragility.margin;
+    const float least = stray > 0 ? fmaxf(scoring->fragility.tie, LEAST_THREAT) : LEAST_THREAT;
+    const float unit = 1 / (SURE_CLOSING * scoring->fragility.margin);
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
         changes[i] *= row_scale * column_scales[i];
@@ -127,9 +132,8 @@ static void guess_chances(const fl_scoring *scoring, size_t row, float *changes)
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
         const float push = -gradient[i] * changes[i];
-        const float closed = (MAX(push, 0) + stray * fabsf(changes[i])) / margin;
-        const float bounded = closed > 1e-8F ? MIN(closed, 1e4F) : 1e-8F; /* and never NaN */
-        changes[i] = tie + bounded * bounded / (1 + bounded * bounded);
+        const float threat = (MAX(push, 0) + stray * fabsf(changes[i])) * unit;
+        changes[i] = threat > least ? MIN(threat, 1) : least; /* and never NaN */
     }
 }
 
@@ -147,23 +151,23 @@ static void score_whole_row(fl_scoring *scoring, size_t row, float *falls, float
         falls[i] = scoring->repertoire->reach[bits >> shift][0];
         rises[i] = scoring->repertoire->reach[bits >> shift][1];
     }
-    guess_chances(scoring, row, falls);
-    guess_chances(scoring, row, rises);
-    float broad = LEAST_SCORE;
-    float middle = LEAST_SCORE;
-    float sharp = LEAST_SCORE;
-#pragma omp simd reduction(+ : broad, middle, sharp)
+    guess_threats(scoring, row, falls);
+    guess_threats(scoring, row, rises);
+#pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
-        const float chance = MAX(falls[i], rises[i]);
-        broad += sqrtf(chance);
-        middle += chance;
-        sharp += chance * chance;
+        rises[i] = MAX(falls[i], rises[i]);
     }
     float *const *scores = scoring->rows.scores;
+    for (fl_lens lens = FL_THREAT; lens <= FL_THREAT_8; lens++) {
+        float total = 0;
+#pragma omp simd reduction(+ : total)
+        for (size_t i = 0; i < slope->columns; i++) {
+            total += rises[i];
+            rises[i] *= lens < FL_THREAT_8 ? rises[i] : 1;
+        }
+        scores[lens][row] = total;
+    }
     scores[FL_EVEN][row] = 1;
-    scores[FL_BROAD][row] = broad;
-    scores[FL_MIDDLE][row] = middle;
-    scores[FL_SHARP][row] = sharp;
     scores[FL_QUIET][row] = LEAST_SCORE + scoring->sensitivities[row];
 }
 
@@ -211,27 +215,28 @@ static void score_fault(fl_scoring *scoring, size_t row, size_t place, const dou
     for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
         scores[lens] = scoring->faults.scores[lens] + place * slope->columns;
     }
-    float *chances = scores[FL_MIDDLE];
+    float *threats = scores[FL_THREAT];
     for (size_t i = 0; i < slope->columns; i++) {
         const uint64_t bits = fl_bits_at(slope->dtype, slope->stored, row * slope->columns + i);
         const double after = fl_dtype_decode(slope->dtype, fl_fault_apply(fault, bits));
         const bool allowed = allows(scoring->repertoire, after);
-        chances[i] = change_of(values[i], after);
-        const float size = fabsf(chances[i]);
+        threats[i] = change_of(values[i], after);
+        const float size = fabsf(threats[i]);
         scoring->faults.allowed += allowed;
         scores[FL_EVEN][i] = allowed;
         scores[FL_QUIET][i] = size < quiet ? 0.1F + sqrtf(size / quiet) : 0;
     }
-    guess_chances(scoring, row, chances);
+    guess_threats(scoring, row, threats);
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
         const float allowed = scores[FL_EVEN][i];
-        const float chance = chances[i];
-        scores[FL_BROAD][i] = allowed * (LEAST_SCORE + sqrtf(chance));
-        scores[FL_MIDDLE][i] = allowed * (LEAST_SCORE + chance);
-        scores[FL_SHARP][i] = allowed * (LEAST_SCORE + chance * chance);
-        scores[FL_QUIET][i] =
-            allowed * (quiet > 0 ? LEAST_SCORE + scores[FL_QUIET][i] : LEAST_SCORE + sqrtf(chance));
+        const float threat = allowed * threats[i];
+        const float square = threat * threat;
+        scores[FL_THREAT][i] = threat;
+        scores[FL_THREAT_2][i] = square;
+        scores[FL_THREAT_4][i] = square * square;
+        scores[FL_THREAT_8][i] = (square * square) * (square * square);
+        scores[FL_QUIET][i] = quiet > 0 ? allowed * (LEAST_SCORE + scores[FL_QUIET][i]) : threat;
     }
 }
 

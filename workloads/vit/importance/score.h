@@ -6,12 +6,15 @@
 #include "harness/sampling.h"
 #include "workloads/vit/importance/gradient.h"
 
+/* A fault's *threat* is the share of the margin that it is guessed to close, up to a limit. Low
+ * powers of it allow for poor guesses, and high ones profit from good ones. */
 typedef enum {
-    FL_EVEN,   /* all alike */
-    FL_BROAD,  /* the root of the guessed chance of a mismatch */
-    FL_MIDDLE, /* that chance */
-    FL_SHARP,  /* its square */
-    FL_QUIET,  /* changes small enough to hide in a checksum's rounding noise */
+    FL_EVEN, /* all alike */
+    FL_THREAT,
+    FL_THREAT_2,
+    FL_THREAT_4,
+    FL_THREAT_8,
+    FL_QUIET, /* changes small enough to hide in a checksum's rounding noise */
     FL_LENSES
 } fl_lens;
 
@@ -34,7 +37,7 @@ void fl_repertoire_init(fl_repertoire *repertoire, const fl_sampler *sampler, ui
 /* How easily an image's answer changes. */
 typedef struct {
     float margin; /* above 0 */
-    float tie;    /* the guessed chance that a change in later rounding is enough */
+    float tie;    /* the threat of any change at all, through later rounding */
 } fl_fragility;
 
 /* Scores of some items, through each lens. */
