@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "harness/shard.h"
+#include "predictor/predict.h"
 #include "reports/report.h"
 
 #include <inttypes.h>
@@ -27,11 +28,24 @@ static json_t *run_as_json(fl_results *results, const fl_run *run, const char *p
     return object;
 }
 
+static bool perform(fl_host *host, const fl_experiment *experiment,
+                    const fl_destination *destination, const char *path, char id[FL_KEY_SIZE],
+                    fl_error *error) {
+    switch (experiment->command) {
+    case FL_COMMAND_PREDICT:
+        return fl_perform_prediction(host, experiment, destination, path, id, error);
+    case FL_COMMAND_TRAIN:
+        return fl_perform_training(host, experiment, destination, path, id, error);
+    default:
+        return fl_perform(host, experiment, destination, NULL, id, error);
+    }
+}
+
 fl_status fl_perform_and_show(fl_console *console, const fl_experiment *experiment,
                               const fl_destination *destination, const char *path, json_t **json,
                               fl_error *error) {
     char id[FL_KEY_SIZE];
-    if (!fl_perform(&console->host, experiment, destination, id, error)) {
+    if (!perform(&console->host, experiment, destination, path, id, error)) {
         return error->status;
     }
     fl_console_clear(console);
@@ -41,10 +55,9 @@ fl_status fl_perform_and_show(fl_console *console, const fl_experiment *experime
         return error->status;
     }
     const fl_run *run = runs->pdata[0];
-    const fl_report_request request = {.table =
-                                           run->command == FL_COMMAND_PREDICT ? "facts" : NULL};
-    const bool shown = json ? (*json = run_as_json(results, run, path, error)) != NULL
-                            : fl_report_write(results, runs, &request, stdout, error);
+    const bool shown = json
+                           ? (*json = run_as_json(results, run, path, error)) != NULL
+                           : fl_report_write(results, runs, &(fl_report_request){0}, stdout, error);
     if (!shown) {
         return error->status;
     }
@@ -59,8 +72,12 @@ fl_status fl_perform_and_show(fl_console *console, const fl_experiment *experime
 }
 
 fl_status fl_run_experiment(const fl_invocation *invocation) {
-    fl_error error;
     g_autofree char *path = fl_results_path(invocation->options);
+    return fl_run_experiment_into(invocation, path);
+}
+
+fl_status fl_run_experiment_into(const fl_invocation *invocation, const char *path) {
+    fl_error error;
     g_autoptr(fl_store) store = fl_store_open(path, &error);
     if (!store) {
         return fl_console_fail(invocation->console, &error);

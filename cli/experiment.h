@@ -1,5 +1,5 @@
-/* What verify, inject, bench and a suite's entries share: perform, store, then print from the
- * store. */
+/* What the commands that store a run, and a suite's entries, share: perform, store, then print from
+ * the store. */
 #pragma once
 
 #include "cli/command.h"
@@ -22,5 +22,11 @@ fl_status fl_perform_and_show(fl_console *console, const fl_experiment *experime
                               const fl_destination *destination, const char *path, json_t **json,
                               fl_error *error);
 
-/* The body of verify, inject and bench. */
+/* The body of verify, inject, bench and predict; and the same into another results file. */
 fl_status fl_run_experiment(const fl_invocation *invocation);
+fl_status fl_run_experiment_into(const fl_invocation *invocation, const char *path);
+
+/* As fl_perform, for `train`. Outside a suite, it writes the predictor too. */
+bool fl_perform_training(fl_host *host, const fl_experiment *experiment,
+                         const fl_destination *destination, const char *path, char id[FL_KEY_SIZE],
+                         fl_error *error);

@@ -1,6 +1,7 @@
 #include "cli/suite.h"
 
 #include "cli/command.h"
+#include "predictor/train.h"
 
 #include <string.h>
 
@@ -27,23 +28,24 @@ static const fl_cli_command *find_entry_command(fl_layer *entry, fl_layer *defau
     const fl_setting *own = fl_layer_take(entry, "command");
     const fl_setting *named = own ? own : fallback;
     const fl_cli_command *command = named ? fl_find_command(named->text) : NULL;
-    if (command && command->command & FL_WORKLOAD_COMMANDS) {
+    if (command && command->command & (FL_WORKLOAD_COMMANDS | FL_COMMAND_TRAIN)) {
         return command;
     }
-    fl_error_set(error, FL_BAD_INPUT, "an entry needs a 'command' of verify, inject or bench");
+    fl_error_set(error, FL_BAD_INPUT,
+                 "an entry needs a 'command' of verify, inject, bench, predict or train");
     fl_layer_locate(entry, named ? named->line : first_line(entry), error);
     return NULL;
 }
 
-/* The words of the layer's `program`, as a new vector; or NULL. */
-static char **program_of(fl_layer *layer) {
-    if (!fl_layer_take(layer, "program")) {
+/* The words of one of the layer's lists, as a new vector; or NULL. */
+static char **words_of(fl_layer *layer, const char *key) {
+    if (!fl_layer_take(layer, key)) {
         return NULL;
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (guint i = 0; i < layer->settings->len; i++) {
         const fl_setting *setting = &g_array_index(layer->settings, fl_setting, i);
-        if (strcmp(setting->name, "program") == 0) {
+        if (strcmp(setting->name, key) == 0) {
             g_strv_builder_add(words, setting->text);
         }
     }
@@ -54,7 +56,7 @@ static char **program_of(fl_layer *layer) {
 static fl_experiment *begin_experiment(fl_command command, fl_layer *const layers[3],
                                        const fl_workload *const *workloads, fl_error *error) {
     for (size_t i = 0; i < 3; i++) {
-        g_auto(GStrv) program = program_of(layers[i]);
+        g_auto(GStrv) program = words_of(layers[i], "program");
         const fl_setting *named = fl_layer_take(layers[i], "workload");
         if (named && program) {
             fl_error_set(error, FL_BAD_INPUT, "give only one of 'workload' and 'program'");
@@ -79,14 +81,32 @@ static fl_experiment *begin_experiment(fl_command command, fl_layer *const layer
     return NULL;
 }
 
+/* `data` stands for the command's operands. An entry stores its tables, and writes no file. */
+static fl_experiment *begin_training(fl_layer *entry, fl_error *error) {
+    const fl_setting *file = fl_layer_take(entry, "export") ?: fl_layer_take(entry, "results");
+    if (file) {
+        fl_error_set(error, FL_BAD_INPUT, "--%s is not for a suite", file->name);
+        fl_layer_locate(entry, file->line, error);
+        return NULL;
+    }
+    g_auto(GStrv) data = words_of(entry, "data");
+    fl_experiment *experiment =
+        fl_experiment_new(FL_COMMAND_TRAIN, FL_TRAIN_WORKLOAD, data, fl_train_options);
+    fl_experiment_move(experiment, entry->directory);
+    return experiment;
+}
+
 static fl_experiment *make_entry(fl_layer *entry, fl_layer *defaults, fl_layer *command_line,
                                  const fl_workload *const *workloads, fl_error *error) {
     const fl_cli_command *command = find_entry_command(entry, defaults, error);
     if (!command || !refuse_run_options(entry, error)) {
         return NULL;
     }
-    g_autoptr(fl_experiment) experiment = begin_experiment(
-        command->command, (fl_layer *[]){entry, command_line, defaults}, workloads, error);
+    g_autoptr(fl_experiment) experiment =
+        command->command == FL_COMMAND_TRAIN
+            ? begin_training(entry, error)
+            : begin_experiment(command->command, (fl_layer *[]){entry, command_line, defaults},
+                               workloads, error);
     const bool made = experiment && fl_layer_apply(defaults, experiment, error) &&
                       fl_layer_apply(entry, experiment, error) &&
                       fl_layer_check_used(entry, experiment, error) &&

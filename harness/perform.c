@@ -3,12 +3,12 @@
 #include "base/clock.h"
 #include "harness/campaign.h"
 #include "harness/shard.h"
+#include "harness/timing/side_by_side.h"
 
 #include <math.h>
 
-static fl_run *describe_run(const fl_session *session, const fl_destination *destination) {
-    const fl_experiment *experiment = session->experiment;
-    json_auto_t *provenance = fl_session_provenance(session, destination->command_line);
+fl_run *fl_describe_run(const fl_experiment *experiment, const json_t *provenance,
+                        const fl_destination *destination) {
     fl_run *run = fl_run_new(experiment, provenance, fl_experiment_shard(experiment));
     if (destination->suite) {
         fl_run_set_suite(run, destination->suite, destination->suite_invocation,
@@ -63,34 +63,41 @@ static bool bench(fl_session *session, fl_run *run, double started, fl_error *er
         session->host->progress(session->host, "cases", i + 1, count);
     }
     run->trial_seconds = fl_seconds() - started - run->setup_seconds;
-    return true;
+    return !fl_option_given(session->experiment, "against") ||
+           fl_time_side_by_side(session, run, error);
 }
 
-static bool complete(fl_session *session, fl_store *store, fl_run *run, double started,
-                     fl_error *error) {
+static bool complete(fl_session *session, fl_store *store, const fl_conclusion *conclusion,
+                     fl_run *run, double started, fl_error *error) {
     switch (run->command) {
     case FL_COMMAND_INJECT:
         return fl_run_campaign(session, store, run, started, error);
     case FL_COMMAND_VERIFY:
     case FL_COMMAND_PREDICT:
-        return verify(session, run, started, error) && fl_store_add(store, run, error);
+        return verify(session, run, started, error) &&
+               (!conclusion || conclusion->draw(conclusion, run, error)) &&
+               fl_store_add(store, run, error);
     default:
         return bench(session, run, started, error) && fl_store_add(store, run, error);
     }
 }
 
 bool fl_perform(fl_host *host, const fl_experiment *experiment, const fl_destination *destination,
-                char id[FL_KEY_SIZE], fl_error *error) {
+                const fl_conclusion *conclusion, char id[FL_KEY_SIZE], fl_error *error) {
     const double started = fl_seconds();
     g_autoptr(fl_session) session = fl_session_open(host, experiment, false, error);
     if (!session) {
         return false;
     }
-    g_autoptr(fl_run) run = describe_run(session, destination);
+    json_auto_t *provenance = fl_session_provenance(session, destination->command_line);
+    if (conclusion) {
+        json_object_update(json_object_get(provenance, "inputs"), (json_t *)conclusion->inputs);
+    }
+    g_autoptr(fl_run) run = fl_describe_run(experiment, provenance, destination);
     const char *earlier = run->suite ? fl_store_finished_entry(destination->store, run) : NULL;
     if (earlier) {
         host->say(host, "Resuming: this entry is done");
-    } else if (!complete(session, destination->store, run, started, error)) {
+    } else if (!complete(session, destination->store, conclusion, run, started, error)) {
         return false;
     }
     g_strlcpy(id, earlier ? earlier : run->id, FL_KEY_SIZE);

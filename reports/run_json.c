@@ -132,5 +132,6 @@ json_t *fl_report_json(fl_results *results, const fl_run *run, double confidence
         set_campaign(object, &subject);
     }
     json_object_update_missing(object, run->facts);
+    json_object_del(object, "sources");
     return json_incref(object);
 }
