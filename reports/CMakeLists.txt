@@ -1,9 +1,22 @@
 add_library(fl_reports STATIC
   caption.c
+  digits.c
+  dossier.c
   entry_json.c
   entry_text.c
   fact_tables.c
+  figures/checksums.c
+  figures/costs.c
+  figures/figures.c
+  figures/layers.c
+  figures/predictor.c
+  figures/rates.c
+  figures/trends.c
+  findings.c
   html/page.c
+  html/provenance.c
+  html/report.c
+  html/source.c
   junit.c
   markup.c
   model/knapsack.c
@@ -11,6 +24,7 @@ add_library(fl_reports STATIC
   model/selection.c
   model/tables.c
   model/tally.c
+  overview.c
   plot/lettering.c
   plot/marks.c
   plot/plot.c
@@ -25,11 +39,15 @@ add_library(fl_reports STATIC
   render_markdown.c
   render_text.c
   report.c
+  run_findings.c
   run_json.c
   runs_table.c
+  sentences.c
   shown_rows.c
+  site_bits_table.c
   table.c
   timings_table.c
+  trends.c
   trials_table.c)
 target_link_libraries(fl_reports PUBLIC fl_harness)
 

@@ -7,7 +7,8 @@
 
 double fl_report_confidence(const fl_run *run, double requested) {
     const double stored = json_number_value(json_object_get(run->options, "confidence"));
-    return requested > 0 ? requested : stored;
+    const bool has_samples = run->command & (FL_COMMAND_INJECT | FL_COMMAND_BENCH);
+    return requested > 0 && has_samples ? requested : stored;
 }
 
 char *fl_workload_label(const fl_run *run) {
@@ -15,11 +16,55 @@ char *fl_workload_label(const fl_run *run) {
     return g_strjoin(" ", run->workload, arguments, NULL);
 }
 
+char *fl_short_workload_label(const fl_run *run) {
+    const bool is_model = g_str_has_prefix(run->workload, "model:");
+    const char *name = run->workload + (is_model ? strlen("model:") : 0);
+    if (run->arguments && run->arguments[0]) {
+        name = run->arguments[0];
+    }
+    g_autofree char *base =
+        *name == '/' || *name == '.' ? g_path_get_basename(name) : g_strdup(name);
+    g_autofree char *rest = run->arguments && run->arguments[0] && run->arguments[1]
+                                ? g_strjoinv(" ", run->arguments + 1)
+                                : NULL;
+    return g_strjoin(" ", base, rest, NULL);
+}
+
+bool fl_has_random_weights(const fl_run *run) {
+    return g_str_has_prefix(run->workload, "model:synthetic/");
+}
+
 static void add_option(GString *caption, const fl_run *run, const char *name, const char *lead) {
     const char *value = fl_run_option(run, name);
     if (value) {
         g_string_append_printf(caption, "%s%s", lead, value);
     }
+}
+
+char *fl_fault_model_label(const fl_run *run) {
+    const char *target = fl_run_option(run, "fault-in");
+    return g_strjoin(", in ", fl_run_option(run, "fault-model") ?: "unknown",
+                     g_strcmp0(target, "both") == 0 ? "inputs and outputs" : target, NULL);
+}
+
+char *fl_fault_limits(const fl_run *run) {
+    static const char *const limits[] = {"bits", "range", "sites", "functions", "files", "classes"};
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        const char *value = fl_run_option(run, limits[i]);
+        if (value && !(strcmp(limits[i], "range") == 0 && strcmp(value, "any") == 0)) {
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", limits[i], value);
+        }
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+const char *fl_protection_label(const fl_run *run) {
+    const char *method = fl_run_option(run, "protect") ?: "none";
+    if (fl_run_option(run, "plan")) {
+        return "plan";
+    }
+    return strcmp(method, "none") != 0 ? method : "built in";
 }
 
 static void add_campaign(GString *caption, const fl_run *run) {
@@ -30,15 +75,17 @@ static void add_campaign(GString *caption, const fl_run *run) {
         g_string_append_printf(caption, " (shard %" PRIu64 "/%" PRIu64 " of %" PRIu64 ")",
                                run->shard.index, run->shard.count, run->planned_trials);
     }
-    add_option(caption, run, "fault-model", "; fault model ");
-    add_option(caption, run, "fault-in", ", in ");
-    add_option(caption, run, "bits", ", bits ");
-    add_option(caption, run, "range", ", range ");
-    add_option(caption, run, "sites", ", sites ");
+    g_autofree char *faults = fl_fault_model_label(run);
+    g_autofree char *limits = fl_fault_limits(run);
+    g_string_append_printf(caption, "; fault model %s%s%s", faults, limits ? ", " : "",
+                           limits ?: "");
+    if (!exhaustive && g_strcmp0(fl_run_option(run, "sampling"), "importance") == 0) {
+        g_string_append(caption, "; importance sampling");
+    }
     g_string_append_c(caption, '.');
 }
 
-static char *caption_of(const fl_subject *subject) {
+char *fl_run_caption(const fl_subject *subject) {
     const fl_run *run = subject->run;
     GString *caption = g_string_new(NULL);
     g_string_printf(caption, "Run %s on %s", run->id, fl_run_device(run));
@@ -55,9 +102,10 @@ static char *caption_of(const fl_subject *subject) {
     if (criterion) {
         g_string_append_printf(caption, " Criterion: %s.", criterion);
     }
-    char percent[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(percent, sizeof percent, "%.10g", 100 * subject->confidence);
-    g_string_append_printf(caption, " Intervals at %s%% confidence.", percent);
+    if (subject->confidence > 0) {
+        g_string_append_printf(caption, " Intervals at %.10g%% confidence.",
+                               100 * subject->confidence);
+    }
     return g_string_free(caption, FALSE);
 }
 
@@ -65,7 +113,9 @@ fl_table *fl_run_table(const fl_subject *subject, const char *name, const char *
     g_autofree char *workload = fl_workload_label(subject->run);
     g_autofree char *whole_title = g_strdup_printf("%s: %s", title, workload);
     fl_table *table = fl_table_new(name, whole_title);
-    table->caption = caption_of(subject);
+    table->caption = fl_run_caption(subject);
+    table->confidence = subject->confidence;
+    table->subject_start = strlen(title);
     table->run = subject->run->id;
     return table;
 }

@@ -1,5 +1,7 @@
 #include "reports/entry_text.h"
 
+#include "reports/digits.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -17,29 +19,15 @@ static void append_formatted(GString *text, char conversion, int precision, doub
 }
 
 void fl_append_exact(GString *text, double number) {
-    const size_t start = text->len;
-    append_formatted(text, 'g', 15, number);
-    if (g_ascii_strtod(text->str + start, NULL) != number) {
-        g_string_truncate(text, start);
-        append_formatted(text, 'g', 17, number);
-    }
+    char digits[FL_DIGITS_SIZE];
+    g_string_append_len(text, digits, fl_put_exact(digits, number) - digits);
 }
 
-/* By hand, because printf would take most of the time of exporting millions of trials. */
 void fl_append_whole(GString *text, fl_entry entry) {
-    const bool hexadecimal = entry.kind == FL_ENTRY_BITS;
-    const bool negative = !hexadecimal && entry.integer < 0;
-    uint64_t rest = negative ? -entry.bits : entry.bits;
-    char digits[24];
-    char *first = digits + sizeof digits;
-    do {
-        *--first = "0123456789abcdef"[hexadecimal ? rest % 16 : rest % 10];
-        rest = hexadecimal ? rest / 16 : rest / 10;
-    } while (rest > 0);
-    if (hexadecimal || negative) {
-        g_string_append(text, negative ? "-" : "0x");
-    }
-    g_string_append_len(text, first, digits + sizeof digits - first);
+    char digits[FL_DIGITS_SIZE];
+    const char *end = entry.kind == FL_ENTRY_BITS ? fl_put_bits(digits, entry.bits)
+                                                  : fl_put_integer(digits, entry.integer);
+    g_string_append_len(text, digits, end - digits);
 }
 
 fl_unit_scale fl_choose_unit_scale(const char *unit, double value) {

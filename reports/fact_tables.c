@@ -4,12 +4,19 @@
 
 #include <string.h>
 
+/* Stored intervals have the run's own confidence, whatever a report asks for. */
+static fl_table *table_as_stored(const fl_subject *subject, const char *name, const char *title) {
+    fl_subject as_run = *subject;
+    as_run.confidence = fl_report_confidence(subject->run, 0);
+    return fl_run_table(&as_run, name, title);
+}
+
 fl_table *fl_facts_table(const fl_subject *subject) {
     static const fl_table_column columns[] = {{.name = "fact"},
                                               {.name = "value", .estimates = true}};
     const fl_run *run = subject->run;
     const bool verifies = run->command == FL_COMMAND_VERIFY;
-    fl_table *table = fl_run_table(subject, "facts", verifies ? "Verification" : "Facts");
+    fl_table *table = table_as_stored(subject, "facts", verifies ? "Verification" : "Facts");
     fl_table_add_columns(table, columns, G_N_ELEMENTS(columns));
     if (verifies) {
         fl_table_add(table, fl_text_entry("verdict"));
@@ -34,15 +41,35 @@ static fl_entry stored_entry(const json_t *rows, size_t row, size_t column) {
 static fl_table_column stored_column(const json_t *stored, size_t index) {
     const json_t *rows = json_object_get(stored, "rows");
     const json_t *name = json_array_get(json_object_get(stored, "columns"), index);
-    const json_t *format = json_array_get(json_object_get(stored, "formats"), index);
+    const char *format =
+        json_string_value(json_array_get(json_object_get(stored, "formats"), index));
     fl_table_column column = {
         .name = json_string_value(name) ?: "",
-        .unit = g_strcmp0(json_string_value(format), "percent") == 0 ? "%" : NULL,
+        .heading = json_string_value(json_array_get(json_object_get(stored, "headings"), index)),
+        .unit = g_strcmp0(format, "percent") == 0   ? "%"
+                : g_strcmp0(format, "seconds") == 0 ? "s"
+                                                    : NULL,
     };
     for (size_t i = 0; i < json_array_size(rows); i++) {
         column.estimates |= stored_entry(rows, i, index).kind == FL_ENTRY_ESTIMATE;
     }
     return column;
+}
+
+static fl_table *begin_stored_table(const fl_subject *subject, const char *name,
+                                    const json_t *stored) {
+    const json_t *notes = json_object_get(stored, "notes");
+    const char *caption = json_string_value(json_object_get(stored, "caption"));
+    fl_table *table =
+        table_as_stored(subject, name, json_string_value(json_object_get(stored, "title")) ?: name);
+    if (caption) {
+        g_autofree char *of_run = table->caption;
+        table->caption = g_strjoin(" ", of_run, caption, NULL);
+    }
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        fl_table_note(table, "%s", json_string_value(json_array_get(notes, i)) ?: "");
+    }
+    return table;
 }
 
 fl_table *fl_stored_table(const fl_subject *subject, const char *name) {
@@ -52,8 +79,7 @@ fl_table *fl_stored_table(const fl_subject *subject, const char *name) {
     if (width == 0) {
         return NULL;
     }
-    fl_table *table =
-        fl_run_table(subject, name, json_string_value(json_object_get(stored, "title")) ?: name);
+    fl_table *table = begin_stored_table(subject, name, stored);
     for (size_t i = 0; i < width; i++) {
         const fl_table_column column = stored_column(stored, i);
         fl_table_add_columns(table, &column, 1);

@@ -19,13 +19,20 @@ char *fl_markdown_text(const char *text);
 /* Floats with booktabs rules. The file compiles alone, and also through \input. */
 fl_renderer fl_render_latex;
 
+/* A page of sortable tables. */
+fl_renderer fl_render_html;
+
 /* RFC 4180 quoting, with lines ending in LF. An estimate takes the columns NAME, NAME_low and
  * NAME_high. Tables of several runs get a `run` column, and share a header while their columns are
- * the same; otherwise an empty line precedes the next header. Captions and notes are left out. */
+ * the same; otherwise an empty line precedes the next header. A table that states its confidence
+ * and holds its rows ends in the columns `confidence` and `notes`; its first row has the notes. */
 fl_renderer fl_render_csv;
 
 /* {"tables": [{name, run, title, caption, notes, columns, rows}]}, each row an object. */
 fl_renderer fl_render_json;
+
+/* The renderer of "text", "md", "latex", "csv", "json" or "html"; or NULL. */
+fl_renderer *fl_find_renderer(const char *format);
 
 /* Fails with FL_CANNOT_RUN if a write to the stream has failed. */
 bool fl_check_stream(FILE *stream, fl_error *error);

@@ -1,102 +1,131 @@
 #include "base/text.h"
-#include "reports/entry_text.h"
+#include "reports/digits.h"
 #include "reports/render.h"
 
 #include <math.h>
 #include <string.h>
 
+enum {
+    BLOCK_SIZE = 1 << 16
+};
+
+/* Lines are gathered, and written in blocks. Each field is followed by a comma. */
 typedef struct {
     const fl_table *table;
     FILE *stream;
     bool names_runs;
-    GString *line; /* each field is followed by a comma */
+    const char *notes; /* until the first row has taken them */
+    GString *lines;
 } sheet;
 
-static bool is_plain_ascii(const char *text) {
-    while (g_ascii_isprint(*text)) {
-        text++;
+/* Fields are written past the string's length, and then taken in. */
+static char *room_for(GString *lines, size_t size) {
+    const size_t length = lines->len;
+    if (length + size >= lines->allocated_len) {
+        g_string_truncate(g_string_set_size(lines, length + size), length);
     }
-    return !*text;
+    return lines->str + length;
+}
+
+static void end_field(GString *lines, char *end) {
+    *end++ = ',';
+    *end = '\0';
+    lines->len = (size_t)(end - lines->str);
 }
 
 /* A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. Quoting
  * semicolons too serves the spreadsheets that split on them. */
-static void add_text(GString *line, const char *raw) {
-    g_autofree char *escaped = is_plain_ascii(raw) ? NULL : fl_printable(raw);
-    const char *text = escaped ?: raw;
+static void add_awkward_text(GString *lines, const char *raw) {
+    g_autofree char *text = fl_printable(raw);
     const char first = text[strspn(text, " ")];
-    const bool quoted = strpbrk(text, ",;\"") != NULL;
-    if (quoted) {
-        g_string_append_c(line, '"');
-    }
-    if (first && strchr("=+-@", first)) {
-        g_string_append_c(line, '\'');
-    }
-    for (; *text; text++) {
-        if (*text == '"') {
-            g_string_append_c(line, '"');
-        }
-        g_string_append_c(line, *text);
-    }
-    if (quoted) {
-        g_string_append_c(line, '"');
-    }
-    g_string_append_c(line, ',');
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
+    g_autoptr(GString) doubled = g_string_new(text);
+    g_string_replace(doubled, "\"", "\"\"", 0);
+    g_string_append_printf(lines, "%s%s%s%s,", quote, first && strchr("=+-@", first) ? "'" : "",
+                           doubled->str, quote);
 }
 
-static void add_number(GString *line, double number) {
-    if (!isnan(number)) {
-        fl_append_exact(line, number);
-    }
-    g_string_append_c(line, ',');
+static bool is_plain(char character) {
+    return character >= ' ' && character <= '~' && character != ',' && character != ';' &&
+           character != '"';
 }
 
-static void add_entry(GString *line, fl_entry entry) {
-    switch (entry.kind) {
+static void add_text(GString *lines, const char *text) {
+    size_t length = 0;
+    while (is_plain(text[length])) {
+        length++;
+    }
+    if (text[length] || !g_ascii_isalnum(*text)) {
+        add_awkward_text(lines, text);
+    } else {
+        end_field(lines, mempcpy(room_for(lines, length + 1), text, length));
+    }
+}
+
+static void add_number(GString *lines, double number) {
+    char *out = room_for(lines, FL_DIGITS_SIZE + 1);
+    end_field(lines, isnan(number) ? out : fl_put_exact(out, number));
+}
+
+static void add_entry(GString *lines, const fl_entry *entry) {
+    switch (entry->kind) {
     case FL_ENTRY_EMPTY:
-        g_string_append_c(line, ',');
+        add_number(lines, NAN);
         break;
     case FL_ENTRY_TEXT:
-        add_text(line, entry.text);
+        add_text(lines, entry->text);
         break;
     case FL_ENTRY_FLAG:
-        add_text(line, entry.flag ? "true" : "false");
+        add_text(lines, entry->flag ? "true" : "false");
         break;
     case FL_ENTRY_INTEGER:
+        end_field(lines, fl_put_integer(room_for(lines, FL_DIGITS_SIZE + 1), entry->integer));
+        break;
     case FL_ENTRY_BITS:
-        fl_append_whole(line, entry);
-        g_string_append_c(line, ',');
+        end_field(lines, fl_put_bits(room_for(lines, FL_DIGITS_SIZE + 1), entry->bits));
         break;
     case FL_ENTRY_REAL:
-        add_number(line, entry.real);
+        add_number(lines, entry->real);
         break;
     case FL_ENTRY_ESTIMATE:
-        add_number(line, entry.estimate.value);
-        add_number(line, entry.estimate.low);
-        add_number(line, entry.estimate.high);
+        add_number(lines, entry->estimate.value);
+        add_number(lines, entry->estimate.low);
+        add_number(lines, entry->estimate.high);
         break;
     }
 }
 
-static void print_line(const GString *line, FILE *stream) {
-    fwrite(line->str, 1, line->len - 1, stream);
-    fputc('\n', stream);
+static bool is_qualified(const fl_table *table) {
+    return table->confidence > 0 && !table->stream;
 }
 
-static bool print_row(void *context, const fl_entry *row, fl_error *error) {
+static bool flush_lines(const sheet *page, fl_error *error) {
+    fwrite(page->lines->str, 1, page->lines->len, page->stream);
+    g_string_truncate(page->lines, 0);
+    return fl_check_stream(page->stream, error);
+}
+
+static bool add_row(void *context, const fl_entry *row, fl_error *error) {
     sheet *page = context;
-    g_string_truncate(page->line, 0);
+    const GArray *columns = page->table->columns;
+    GString *lines = page->lines;
     if (page->names_runs) {
-        add_entry(page->line, fl_text_entry(page->table->run));
+        add_text(lines, page->table->run ?: "");
     }
-    for (size_t i = 0; i < page->table->columns->len; i++) {
-        add_entry(page->line, row[i]);
-        if (fl_table_column_at(page->table, i)->estimates && row[i].kind != FL_ENTRY_ESTIMATE) {
-            g_string_append(page->line, ",,");
+    for (size_t i = 0; i < columns->len; i++) {
+        add_entry(lines, &row[i]);
+        if (g_array_index(columns, fl_table_column, i).estimates &&
+            row[i].kind != FL_ENTRY_ESTIMATE) {
+            g_string_append(lines, ",,");
         }
     }
-    print_line(page->line, page->stream);
-    return fl_check_stream(page->stream, error);
+    if (is_qualified(page->table)) {
+        add_number(lines, page->table->confidence);
+        add_text(lines, page->notes);
+        page->notes = "";
+    }
+    lines->str[lines->len - 1] = '\n';
+    return lines->len < BLOCK_SIZE || flush_lines(page, error);
 }
 
 static GString *header_of(const sheet *page) {
@@ -109,23 +138,35 @@ static GString *header_of(const sheet *page) {
             add_text(header, name);
         }
     }
+    g_string_append(header, is_qualified(page->table) ? "confidence,notes," : "");
+    header->str[header->len - 1] = '\n';
     return header;
 }
 
+static char *notes_of(const fl_table *table) {
+    GString *notes = g_string_new(NULL);
+    g_string_printf(notes, "%s. %s", table->title, table->caption ?: "");
+    for (guint i = 0; i < table->notes->len; i++) {
+        g_string_append_printf(notes, " %s", (const char *)table->notes->pdata[i]);
+    }
+    return g_string_free(notes, FALSE);
+}
+
 bool fl_render_csv(const GPtrArray *tables, FILE *stream, fl_error *error) {
-    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) lines = g_string_new(NULL);
     g_autoptr(GString) last_header = g_string_new(NULL);
     const fl_table *first = tables->pdata[0];
     const fl_table *last = tables->pdata[tables->len - 1];
     for (size_t i = 0; i < tables->len; i++) {
-        sheet page = {tables->pdata[i], stream, g_strcmp0(first->run, last->run) != 0, line};
+        g_autofree char *notes = notes_of(tables->pdata[i]);
+        sheet page = {tables->pdata[i], stream, g_strcmp0(first->run, last->run) != 0, notes,
+                      lines};
         g_autoptr(GString) header = header_of(&page);
         if (!g_string_equal(header, last_header)) {
-            fputs(i > 0 ? "\n" : "", stream);
-            print_line(header, stream);
+            g_string_append_printf(lines, "%s%s", i > 0 ? "\n" : "", header->str);
             g_string_assign(last_header, header->str);
         }
-        if (!fl_table_rows(page.table, print_row, &page, error)) {
+        if (!fl_table_rows(page.table, add_row, &page, error) || !flush_lines(&page, error)) {
             return false;
         }
     }

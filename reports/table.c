@@ -1,5 +1,8 @@
 #include "reports/table.h"
 
+#include <math.h>
+#include <string.h>
+
 fl_entry fl_text_entry(const char *text) {
     return (fl_entry){.kind = text ? FL_ENTRY_TEXT : FL_ENTRY_EMPTY, .text = text};
 }
@@ -87,4 +90,41 @@ bool fl_table_rows(const fl_table *table, fl_entry_visitor visit, void *context,
         }
     }
     return true;
+}
+
+size_t fl_table_row_count(const fl_table *table) {
+    return table && table->columns->len ? table->entries->len / table->columns->len : 0;
+}
+
+fl_entry fl_table_entry(const fl_table *table, size_t row, const char *column) {
+    for (size_t i = 0; row < fl_table_row_count(table) && i < table->columns->len; i++) {
+        if (strcmp(fl_table_column_at(table, i)->name, column) == 0) {
+            return g_array_index(table->entries, fl_entry, row * table->columns->len + i);
+        }
+    }
+    return (fl_entry){0};
+}
+
+const char *fl_table_text(const fl_table *table, size_t row, const char *column) {
+    const fl_entry entry = fl_table_entry(table, row, column);
+    return entry.kind == FL_ENTRY_TEXT ? entry.text : "";
+}
+
+fl_estimate fl_table_estimate(const fl_table *table, size_t row, const char *column) {
+    const fl_entry entry = fl_table_entry(table, row, column);
+    if (entry.kind == FL_ENTRY_ESTIMATE) {
+        return entry.estimate;
+    }
+    const double number = entry.kind == FL_ENTRY_REAL      ? entry.real
+                          : entry.kind == FL_ENTRY_INTEGER ? (double)entry.integer
+                                                           : NAN;
+    return (fl_estimate){number, number, number};
+}
+
+double fl_table_number(const fl_table *table, size_t row, const char *column) {
+    return fl_table_estimate(table, row, column).value;
+}
+
+bool fl_table_says(const fl_table *table, size_t row, const char *column, const char *text) {
+    return strcmp(fl_table_text(table, row, column), text) == 0;
 }

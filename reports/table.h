@@ -49,10 +49,12 @@ typedef bool (*fl_entry_visitor)(void *context, const fl_entry *row, fl_error *e
 typedef struct fl_table {
     char *name;
     char *title;
-    char *caption;    /* may be NULL */
-    GPtrArray *notes; /* sentences, owned */
-    const char *run;  /* the id of the run that it is about; may be NULL; borrowed */
-    GArray *columns;  /* of fl_table_column */
+    size_t subject_start; /* where the title goes on to name its run; or 0 */
+    char *caption;        /* may be NULL */
+    GPtrArray *notes;     /* sentences, owned */
+    const char *run;      /* the id of the run that it is about; may be NULL; borrowed */
+    double confidence;    /* of its intervals; 0 if it does not say */
+    GArray *columns;      /* of fl_table_column */
 
     /* Formats for people show only this many rows, unless it is 0. */
     size_t shown_rows;
@@ -81,3 +83,13 @@ void fl_table_note(fl_table *table, const char *format, ...) __attribute__((form
 
 /* Visits every row in order. It may be called more than once. */
 bool fl_table_rows(const fl_table *table, fl_entry_visitor visit, void *context, fl_error *error);
+
+/* For a table that holds its rows. NULL counts as a table of none. An entry is empty if there is no
+ * such column; its text is then "", and its number NaN, as they are for an entry of another kind.
+ */
+size_t fl_table_row_count(const fl_table *table);
+fl_entry fl_table_entry(const fl_table *table, size_t row, const char *column);
+const char *fl_table_text(const fl_table *table, size_t row, const char *column);
+fl_estimate fl_table_estimate(const fl_table *table, size_t row, const char *column);
+double fl_table_number(const fl_table *table, size_t row, const char *column);
+bool fl_table_says(const fl_table *table, size_t row, const char *column, const char *text);

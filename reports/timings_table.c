@@ -2,6 +2,7 @@
 #include "reports/tables.h"
 
 #include <math.h>
+#include <string.h>
 
 static fl_entry share_entry(double share) {
     return isnan(share) ? (fl_entry){0} : fl_real_entry(share);
@@ -39,4 +40,21 @@ fl_table *fl_timings_table(const fl_subject *subject) {
         }
     }
     return table;
+}
+
+char *fl_case_label(const fl_run *run, size_t index) {
+    const char *name = run->cases[index].costs.name;
+    const size_t length = strlen(run->workload);
+    if (run->case_count == 1 || strcmp(name, run->workload) == 0) {
+        return NULL;
+    }
+    if (g_str_has_prefix(name, run->workload) && g_str_has_prefix(name + length, ", ")) {
+        return g_strdup(name + length + 2);
+    }
+    /* Of "gemm:qkv:197x192x576", the shape's name; of "gemm:64x64x64", the shape. */
+    const size_t family = strcspn(run->workload, ":") + 1;
+    if (family > length || strncmp(name, run->workload, family) != 0) {
+        return g_strdup(name);
+    }
+    return g_strndup(name + family, strcspn(name + family, ":"));
 }

@@ -13,6 +13,7 @@ typedef struct {
     const fl_run *run;
     fl_entry_visitor visit;
     void *context;
+    bool is_labelled[FL_MAX_COLUMNS]; /* so that most cells need no look-up */
 } relay;
 
 static fl_entry cell_entry(fl_column_type type, fl_cell cell) {
@@ -41,7 +42,9 @@ static bool relay_trial(const relay *reader, const fl_trial *trial, fl_error *er
         fl_text_entry(fl_cause_name(trial->protected_cause)),
     };
     for (size_t i = 0; i < run->column_count; i++) {
-        const char *label = fl_run_label(run, run->columns[i].name, trial->cells[i].integer);
+        const char *label = reader->is_labelled[i]
+                                ? fl_run_label(run, run->columns[i].name, trial->cells[i].integer)
+                                : NULL;
         row[G_N_ELEMENTS(fixed_columns) + i] =
             label ? fl_text_entry(label) : cell_entry(run->columns[i].type, trial->cells[i]);
     }
@@ -60,7 +63,10 @@ static bool relay_trials(void *context, const fl_trial *trials, size_t count, fl
 static bool stream_trials(const fl_table *table, fl_entry_visitor visit, void *context,
                           fl_error *error) {
     const fl_subject *subject = table->source;
-    relay reader = {subject->run, visit, context};
+    relay reader = {.run = subject->run, .visit = visit, .context = context};
+    for (size_t i = 0; i < subject->run->column_count; i++) {
+        reader.is_labelled[i] = fl_run_label(subject->run, subject->run->columns[i].name, 0);
+    }
     return fl_results_trials(subject->results, subject->run, relay_trials, &reader, error);
 }
 

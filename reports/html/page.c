@@ -146,10 +146,23 @@ bool fl_html_table(FILE *stream, const fl_table *table, fl_error *error) {
 
 void fl_html_figure(FILE *stream, const fl_figure *figure) {
     fputs(figure->plots->len > 1 ? "<figure class=\"panels\">\n" : "<figure>\n", stream);
-    fl_html_element(stream, "h4", NULL, "%s", figure->title);
+    if (*figure->title) {
+        fl_html_element(stream, "h4", NULL, "%s", figure->title);
+    }
     for (guint i = 0; i < figure->plots->len; i++) {
-        fl_write_inline_svg(figure->plots->pdata[i], figure->title, stream);
+        const fl_plot *plot = figure->plots->pdata[i];
+        fl_write_inline_svg(plot, *figure->title ? figure->title : plot->title, stream);
     }
     fl_html_element(stream, "figcaption", NULL, "%s", figure->caption->str);
     fputs("</figure>\n", stream);
+}
+
+bool fl_render_html(const GPtrArray *tables, FILE *stream, fl_error *error) {
+    fl_html_begin(stream, ((const fl_table *)tables->pdata[0])->title);
+    for (guint i = 0; i < tables->len; i++) {
+        if (!fl_html_table(stream, tables->pdata[i], error)) {
+            return false;
+        }
+    }
+    return fl_html_end(stream, error);
 }

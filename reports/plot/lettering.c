@@ -61,6 +61,21 @@ void fl_draw_text(FILE *stream, double x, double y, const char *attributes, cons
     fputs("</text>\n", stream);
 }
 
+void fl_draw_label(FILE *stream, double x, double y, const char *label) {
+    begin_text(stream, x, y, "text-anchor=\"middle\" font-size=\"11\"");
+    const bool is_symbol = g_ascii_isupper(label[0]) && label[1] == '_';
+    const int length = is_symbol ? (int)strspn(label + 2, G_CSET_a_2_z) : 0;
+    if (is_symbol) {
+        fprintf(stream,
+                "<tspan font-style=\"italic\">%c</tspan><tspan dy=\"2.5\" "
+                "font-size=\"8.5\">%.*s</tspan>",
+                label[0], length, label + 2);
+    }
+    fprintf(stream, "<tspan dy=\"%g\">", is_symbol ? -2.5 : 0);
+    fl_write_markup_text(stream, label + (is_symbol ? 2 + length : 0));
+    fputs("</tspan></text>\n", stream);
+}
+
 static void write_number(FILE *stream, const char *digits) {
     fprintf(stream, "%s%s", *digits == '-' ? "\u2212" : "", digits + (*digits == '-'));
 }

@@ -17,5 +17,9 @@ char *fl_shorten(const char *text, double room);
 
 /* `y` is the middle of the line. `attributes` is the caller's own markup. */
 void fl_draw_text(FILE *stream, double x, double y, const char *attributes, const char *text);
+
+/* An axis's label. One that starts as "V_orig" does gets a subscript. */
+void fl_draw_label(FILE *stream, double x, double y, const char *label);
+
 void fl_draw_tick_text(FILE *stream, double x, double y, const char *attributes,
                        const fl_tick *tick);

@@ -12,7 +12,7 @@ static const struct {
     const char *dashes;
     const char *shape;
 } styles[] = {
-    {"#0072b2", "#0072b2", "none", "M-1 0A1 1 0 1 0 1 0A1 1 0 1 0-1 0Z"},
+    {"#0072b2", "#2f8ac0", "none", "M-1 0A1 1 0 1 0 1 0A1 1 0 1 0-1 0Z"},
     {"#d55e00", "#f2b277", "5 2.5", "M-.9-.9H.9V.9H-.9Z"},
     {"#009e73", "#d2eee5", "1.5 2", "M0-1.25L1.25 0L0 1.25L-1.25 0Z"},
     {"#cc79a7", "#cc79a7", "7 2 1.5 2", "M-1.2-.4H-.4V-1.2H.4V-.4H1.2V.4H.4V1.2H-.4V.4H-1.2Z"},
@@ -90,6 +90,8 @@ typedef struct {
     double along;
     fl_estimate across;
     bool is_bound;
+    bool shows_low; /* that end of the interval is within the axis */
+    bool shows_high;
 } placed;
 
 static placed place(const fl_panel *panel, const fl_point *point, lane room) {
@@ -102,6 +104,8 @@ static placed place(const fl_panel *panel, const fl_point *point, lane room) {
         {fl_scale_place(scale, value.value), fl_scale_place(scale, value.low),
          fl_scale_place(scale, isnan(value.high) ? INFINITY : value.high)},
         fl_is_bound(value, scale->axis),
+        value.low >= scale->low,
+        value.high <= scale->high,
     };
 }
 
@@ -115,10 +119,14 @@ static void draw_interval(FILE *stream, const placed *at, double cap) {
         fputs("<path fill=\"none\" d=\"", stream);
         step_to(stream, 'M', at, 0, at->across.low);
         step_to(stream, 'L', at, 0, at->across.high);
-        step_to(stream, 'M', at, -cap, at->across.low);
-        step_to(stream, 'L', at, cap, at->across.low);
-        step_to(stream, 'M', at, -cap, at->across.high);
-        step_to(stream, 'L', at, cap, at->across.high);
+        if (at->shows_low) {
+            step_to(stream, 'M', at, -cap, at->across.low);
+            step_to(stream, 'L', at, cap, at->across.low);
+        }
+        if (at->shows_high) {
+            step_to(stream, 'M', at, -cap, at->across.high);
+            step_to(stream, 'L', at, cap, at->across.high);
+        }
         fputs("\"/>", stream);
     }
 }
@@ -198,7 +206,7 @@ static void draw_line(const fl_panel *panel, const fl_series *series, lane room)
 /* Out along the lower bounds, and back along the upper ones. */
 static void draw_band(const fl_panel *panel, const fl_series *series) {
     const size_t count = series->points->len;
-    fputs("<path stroke=\"none\" fill-opacity=\".12\" d=\"", panel->stream);
+    fputs("<path stroke=\"none\" fill-opacity=\".1\" d=\"", panel->stream);
     for (size_t i = 0; i < 2 * count; i++) {
         const fl_point *point = point_at(series, i < count ? i : 2 * count - 1 - i);
         fprintf(panel->stream, "%c%.1f %.1f", i ? 'L' : 'M',

@@ -12,6 +12,7 @@ typedef struct {
     const char *unit; /* as a table's column has it */
     bool logarithmic;
     bool from_zero;
+    bool crops;            /* an interval far wider than the others runs off its end */
     bool whole;            /* its values are whole numbers */
     GPtrArray *categories; /* set by fl_axis_category; they lie at 0, 1, ... */
 } fl_axis;

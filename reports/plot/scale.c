@@ -21,18 +21,43 @@ static void include(range *seen, const fl_axis *axis, double value) {
     }
 }
 
-static range data_range(const fl_plot *plot, const fl_axis *axis) {
-    range seen = {INFINITY, -INFINITY};
+/* A new array of every point's estimate along the axis. */
+static GArray *estimates_along(const fl_plot *plot, const fl_axis *axis) {
+    GArray *estimates = g_array_new(FALSE, FALSE, sizeof(fl_estimate));
     for (guint i = 0; i < plot->series->len; i++) {
         const GArray *points = ((const fl_series *)plot->series->pdata[i])->points;
         for (guint j = 0; j < points->len; j++) {
             const fl_point *point = &g_array_index(points, fl_point, j);
-            const fl_estimate along = axis == &plot->x ? point->x : point->y;
-            include(&seen, axis, along.value);
-            /* A lower bound next to zero would squeeze everything else into a corner. */
-            include(&seen, axis, axis->logarithmic ? fmax(along.low, along.value / 10) : along.low);
-            include(&seen, axis, along.high);
+            g_array_append_vals(estimates, axis == &plot->x ? &point->x : &point->y, 1);
         }
+    }
+    return estimates;
+}
+
+/* How far from its value a bound may move the axis. */
+static double reach_of(const GArray *estimates, const fl_axis *axis) {
+    g_autofree double *widths = g_new(double, estimates->len + 1);
+    size_t count = 0;
+    for (guint i = 0; axis->crops && i < estimates->len; i++) {
+        const fl_estimate each = g_array_index(estimates, fl_estimate, i);
+        widths[count] = each.high - each.low;
+        count += widths[count] > 0;
+    }
+    return count > 0 ? 3 * fl_median(widths, count, 0.5).value : INFINITY;
+}
+
+static range data_range(const fl_plot *plot, const fl_axis *axis) {
+    g_autoptr(GArray) estimates = estimates_along(plot, axis);
+    const double reach = reach_of(estimates, axis);
+    range seen = {INFINITY, -INFINITY};
+    for (guint i = 0; i < estimates->len; i++) {
+        const fl_estimate each = g_array_index(estimates, fl_estimate, i);
+        const double span = fl_is_bound(each, axis) ? INFINITY : reach;
+        include(&seen, axis, each.value);
+        /* A lower bound next to zero would squeeze everything else into a corner. */
+        include(&seen, axis,
+                fmax(each.low, axis->logarithmic ? each.value / 10 : each.value - span));
+        include(&seen, axis, fmin(each.high, each.value + span));
     }
     if (axis->from_zero) {
         include(&seen, axis, 0);
@@ -66,13 +91,13 @@ static void write_linear_tick(fl_tick *tick, double shown, double step, double l
     }
 }
 
-static void fit_linear(fl_scale *scale, range data, int ticks) {
+static void fit_linear(fl_scale *scale, range data, int ticks, bool has_marks_at_zero) {
     const fl_axis *axis = scale->axis;
     const double size = fmax(fabs(data.low), fabs(data.high));
     const bool is_flat = data.high - data.low <= fmax(size * 1e-6, SMALLEST);
     const double margin =
         is_flat ? fmax(size / 10, size > SMALLEST ? 0 : 0.01) : (data.high - data.low) * 0.04;
-    const bool starts_at_zero = axis->from_zero && data.low == 0;
+    const bool starts_at_zero = axis->from_zero && data.low == 0 && !has_marks_at_zero;
     scale->low = data.low - (axis->whole ? 0.5 : starts_at_zero ? 0 : margin);
     scale->high = data.high + (axis->whole ? 0.5 : margin);
     const fl_unit_scale by = fl_choose_unit_scale(axis->unit, size);
@@ -98,7 +123,7 @@ static void fit_logarithmic(fl_scale *scale, range data, int ticks) {
     const bool is_rate = g_strcmp0(scale->axis->unit, "%") == 0;
     const fl_unit_scale by = fl_choose_unit_scale(scale->axis->unit, 1);
     const double shift = is_rate ? 2 : 0;
-    const bool is_plain = ceil(low) + shift >= -3 && floor(high) + shift <= 4;
+    const bool is_plain = ceil(low) + shift >= -4 && floor(high) + shift <= 4;
     const double stride = ceil((floor(high) - ceil(low) + 1) / ticks);
     const double first = ceil((low + shift) / stride) * stride;
     for (int i = 0; i < FL_MOST_TICKS && first + i * stride <= high + shift; i++) {
@@ -119,7 +144,9 @@ fl_scale fl_fit_scale(const fl_plot *plot, const fl_axis *axis, int ticks) {
     } else if (axis->logarithmic) {
         fit_logarithmic(&scale, data_range(plot, axis), ticks);
     } else {
-        fit_linear(&scale, data_range(plot, axis), ticks);
+        const fl_series *first = plot->series->len > 0 ? plot->series->pdata[0] : NULL;
+        fit_linear(&scale, data_range(plot, axis), ticks,
+                   first && first->mark != FL_MARK_BARS && first->mark != FL_MARK_CURVE);
     }
     return scale;
 }

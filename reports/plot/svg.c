@@ -14,7 +14,6 @@
 #define EDGE 4.0
 #define LONGEST_CATEGORY 150.0
 #define CENTRED "text-anchor=\"middle\""
-#define LABEL CENTRED " font-size=\"11\""
 
 static bool has_key(const fl_series *series) {
     return series->name && series->points->len > 0 && series->mark != FL_MARK_CELLS;
@@ -146,6 +145,22 @@ static void draw_rule(FILE *stream, const char *colour, double x, double y, char
             y, way, size);
 }
 
+/* Twice to nine times each power of ten, where the powers lie far enough apart. */
+static void draw_minor_ticks(const fl_panel *panel, const fl_scale *scale) {
+    const int first = scale->axis->logarithmic ? (int)floor(log10(scale->low)) : 0;
+    const int end = scale->axis->logarithmic ? (int)ceil(log10(scale->high)) : 0;
+    for (int i = 0; end - first <= 7 && i < 9 * (end - first); i++) {
+        const int power = first + i / 9;
+        const double value = (1 + i % 9) * pow(10, power);
+        const double place = fl_scale_place(scale, value);
+        if (value > scale->low && value < scale->high && scale == &panel->x) {
+            draw_rule(panel->stream, "#000", place, bottom_of(panel), 'v', 1.5);
+        } else if (value > scale->low && value < scale->high) {
+            draw_rule(panel->stream, "#000", panel->x.start, place, 'h', -1.5);
+        }
+    }
+}
+
 static void draw_x_axis(const fl_panel *panel) {
     FILE *stream = panel->stream;
     const fl_scale *scale = &panel->x;
@@ -170,8 +185,8 @@ static void draw_x_axis(const fl_panel *panel) {
     }
     if (scale->axis->label) {
         const double half = fl_lettering_width(scale->axis->label) * 0.55;
-        fl_draw_text(stream, fmin((scale->start + scale->end) / 2, WIDTH - EDGE - half),
-                     bottom + 11 + LINE, LABEL, scale->axis->label);
+        fl_draw_label(stream, fmin((scale->start + scale->end) / 2, WIDTH - EDGE - half),
+                      bottom + 11 + LINE, scale->axis->label);
     }
 }
 
@@ -197,7 +212,7 @@ static void draw_y_axis(const fl_panel *panel) {
     if (scale->axis->label) {
         fprintf(stream, "<g transform=\"translate(%.1f %.1f)rotate(-90)\">", EDGE + LINE / 2 - 2,
                 (scale->start + scale->end) / 2);
-        fl_draw_text(stream, 0, 0, LABEL, scale->axis->label);
+        fl_draw_label(stream, 0, 0, scale->axis->label);
         fputs("</g>\n", stream);
     }
 }
@@ -211,6 +226,8 @@ static void draw_panel(const fl_plot *plot, double x, double y, FILE *stream) {
     draw_heading(stream, plot);
     draw_y_axis(&panel);
     draw_x_axis(&panel);
+    draw_minor_ticks(&panel, &panel.x);
+    draw_minor_ticks(&panel, &panel.y);
     fprintf(
         stream,
         "<path fill=\"none\" stroke=\"#000\" stroke-width=\".7\" d=\"M%.1f %.1fV%.1fH%.1f\"/>\n",

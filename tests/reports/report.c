@@ -9,7 +9,8 @@ TestSuite(report, .init = enter_scratch_folder, .fini = remove_scratch_folder);
 static bool write_report(const char *table, const char *format, FILE *stream, fl_error *error) {
     g_autoptr(fl_results) results = open_results();
     g_autoptr(GPtrArray) runs = fl_results_select(results, NULL, error);
-    return fl_report_write(results, runs, &(fl_report_request){table, format, 0}, stream, error);
+    return fl_report_write(results, runs, &(fl_report_request){.table = table, .format = format},
+                           stream, error);
 }
 
 static char *report(const char *table, const char *format) {
@@ -105,8 +106,10 @@ Test(report, a_workloads_table_renders_and_its_text_stays_text) {
               "['\\u001b[2J', {'value': 0.5, 'low': 0.25, 'high': 0.75}], [-2]]}}}");
     store_run(run);
     g_autofree char *csv = report("own", "csv");
-    cr_assert_str_eq(csv, "'=name,rate,rate_low,rate_high\n'=1+1,1,,\n\"' @a,\"\"b\"\"\",,,\n"
-                          "\\x1b[2J,0.5,0.25,0.75\n-2,,,\n");
+    cr_assert_str_eq(
+        csv, "'=name,rate,rate_low,rate_high,confidence,notes\n"
+             "'=1+1,1,,,0.99,\"Own: toy. Run 1 on abacus, fp32. Intervals at 99% confidence.\"\n"
+             "\"' @a,\"\"b\"\"\",,,,0.99,\n\\x1b[2J,0.5,0.25,0.75,0.99,\n-2,,,,0.99,\n");
     expect_in(NULL, NULL, "verdict FAILED\n images 250\n\nOwn: toy");
     expect_in(NULL, NULL, "=1+1 100%\n");
     expect_in(NULL, NULL, "\\x1b[2J 50% [25, 75]\n");
@@ -119,7 +122,8 @@ Test(report, a_workloads_table_renders_and_its_text_stays_text) {
 
     fl_error error;
     cr_assert_not(write_report("rates", NULL, stdout, &error));
-    cr_assert(strstr(error.message, "choose from facts, hidden, own, runs"), "%s", error.message);
+    cr_assert(strstr(error.message, "choose from facts, hidden, own, findings, runs"), "%s",
+              error.message);
 }
 
 Test(report, a_suites_tables_share_one_csv_header_and_name_their_runs) {
@@ -130,8 +134,11 @@ Test(report, a_suites_tables_share_one_csv_header_and_name_their_runs) {
         store_run(run);
     }
     g_autofree char *text = report("facts", "csv");
-    cr_assert_str_eq(text, "run,fact,value,value_low,value_high\n"
-                           "1,verdict,passed,,\n2,verdict,FAILED,,\n");
+    cr_assert(g_regex_match_simple(
+                  "^run,fact,value,value_low,value_high,confidence,notes\n"
+                  "1,verdict,passed,,,0.99,.*Run 1.*\n2,verdict,FAILED,,,0.99,.*Run 2.*\n$",
+                  text, 0, 0),
+              "%s", text);
 }
 
 Test(report, a_failed_write_is_an_error) {

@@ -15,7 +15,8 @@ add_library(fl_program STATIC
   options.c
   program.c
   sandbox.c
-  scratch.c)
+  scratch.c
+  sources.c)
 target_link_libraries(fl_program PUBLIC fl_harness PRIVATE PkgConfig::seccomp)
 if(TARGET faultline-runtime)
   add_dependencies(fl_program faultline-runtime)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "harness/store/description.h"
+#include "workloads/program/sources.h"
 #include "workloads/program/state.h"
 
 #include <string.h>
@@ -59,6 +60,9 @@ static void record_sites(fl_program *program) {
     }
     json_object_set_new(context->facts, "operands", json_integer((json_int_t)operands));
     json_object_set(context->facts, "labels", program->catalog.labels);
+    if (!fl_option_flag(context->experiment, "no-source")) {
+        fl_record_sources(context, &program->catalog);
+    }
     json_object_set_new(
         context->facts, "exact_replay",
         json_boolean(is_steady && !program->is_threaded && program->sandbox.has_fixed_addresses));
