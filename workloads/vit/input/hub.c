@@ -6,6 +6,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum {
+    MOST_WAITS = 3,
+    LONGEST_WAIT_SECONDS = 600,
+};
+
 /* Under `folder`: blobs/ETAG holds contents, snapshots/COMMIT/FILE links to them, refs/main holds
  * the current commit, and .no_exist/COMMIT/FILE records that there is no such file. */
 struct fl_hub {
@@ -33,11 +38,29 @@ static char *file_url(const fl_hub *hub, const char *revision, const char *file)
                            file);
 }
 
+/* The tasks of a job array share an address, and so the hub's limit on requests. */
+static bool head_within_limit(const fl_hub *hub, const char *url, fl_hub_reply *reply,
+                              fl_error *error) {
+    const bool cache_can_serve = !hub->online && is_commit(hub->commit);
+    for (int waits = 0; fl_hub_head(&hub->settings, url, reply, error); waits++) {
+        if (reply->status != 429 || cache_can_serve || waits == MOST_WAITS ||
+            reply->wait_seconds > LONGEST_WAIT_SECONDS) {
+            return true;
+        }
+        const unsigned seconds = reply->wait_seconds ? reply->wait_seconds : 2U << waits;
+        g_autofree char *line =
+            g_strdup_printf("Waiting %u s, as the hub has had too many requests.", seconds);
+        hub->context->say(hub->context, line);
+        g_usleep((gulong)seconds * G_USEC_PER_SEC);
+    }
+    return false;
+}
+
 /* Succeeds if the file exists, and also if the repository does and the file does not. */
 static bool ask(const fl_hub *hub, const char *revision, const char *file, fl_hub_reply *reply,
                 fl_error *error) {
     g_autofree char *url = file_url(hub, revision, file);
-    if (!fl_hub_head(&hub->settings, url, reply, error)) {
+    if (!head_within_limit(hub, url, reply, error)) {
         return false;
     }
     if (reply->status < 400 || (reply->status == 404 && strcmp(revision, "main") != 0)) {
@@ -102,6 +125,7 @@ fl_hub *fl_hub_open(const char *name, fl_context *context, fl_error *error) {
     hub->folder = g_build_filename(hub->settings.cache, folder->str, NULL);
     hub->locks = g_build_filename(hub->settings.cache, ".locks", folder->str, NULL);
 
+    read_cached_commit(hub, hub->commit);
     hub->online = ask_commit(hub, &hub->outage);
     if (!hub->online && !read_cached_commit(hub, hub->commit)) {
         report_outage(hub, "the model", error);

@@ -112,6 +112,16 @@ static bool exchange(const fl_hub_settings *settings, request *state, const char
     return code == CURLE_OK;
 }
 
+/* The hub says it as in `RateLimit: "resolvers";r=0;t=55`, and a mirror may send Retry-After. */
+static unsigned seconds_to_wait(const request *state) {
+    const char *limit = g_hash_table_lookup(state->headers, "ratelimit");
+    const char *reset = limit ? strstr(limit, "t=") : NULL;
+    curl_off_t after = 0;
+    curl_easy_getinfo(state->curl, CURLINFO_RETRY_AFTER, &after);
+    const int64_t seconds = reset ? g_ascii_strtoll(reset + strlen("t="), NULL, 10) : after;
+    return (unsigned)CLAMP(seconds, 0, G_MAXINT);
+}
+
 /* The hub describes a large file in the redirect to its storage, whose own ETag is no hash. */
 static void read_reply(const request *state, bool redirect, fl_hub_reply *reply) {
     const char *commit = g_hash_table_lookup(state->headers, "x-repo-commit");
@@ -123,6 +133,7 @@ static void read_reply(const request *state, bool redirect, fl_hub_reply *reply)
     }
     reply->status = status_of(state);
     reply->size = size ? g_ascii_strtoull(size, NULL, 10) : 0;
+    reply->wait_seconds = reply->status == 429 ? seconds_to_wait(state) : 0;
     if (commit) {
         g_strlcpy(reply->commit, commit, sizeof reply->commit);
     }

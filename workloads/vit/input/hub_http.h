@@ -17,6 +17,7 @@ typedef struct {
     char commit[FL_HUB_ID_SIZE];
     char etag[FL_HUB_ID_SIZE]; /* without quotes */
     size_t size;
+    unsigned wait_seconds; /* with status 429, until the limit on requests is lifted */
 } fl_hub_reply;
 
 /* Any status is a success. It may be a redirect, for a file that is stored elsewhere. */

@@ -29,13 +29,28 @@ static long seconds(const char *name) {
     return (long)ceil(fmin(value, MAX_SECONDS));
 }
 
+static gboolean append_variable(const GMatchInfo *match, GString *path,
+                                void *unused G_GNUC_UNUSED) {
+    g_autofree char *reference = g_match_info_fetch(match, 0);
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_string_append(path, variable(name, reference));
+    return false;
+}
+
+/* As huggingface_hub does, since files of settings often hold /scratch/$USER unexpanded. */
+static char *expand_variables(const char *path) {
+    g_autoptr(GRegex) reference = g_regex_new("\\$(?|(\\w+)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_eval(reference, path, -1, 0, 0, append_variable, NULL, NULL);
+}
+
 /* `chosen` if it is set, and otherwise `parent`/`child`. */
 static char *choose_path(const char *chosen, const char *parent, const char *child) {
     if (!chosen) {
         return g_build_filename(parent, child, NULL);
     }
-    return g_str_has_prefix(chosen, "~/") ? g_build_filename(g_get_home_dir(), chosen + 1, NULL)
-                                          : g_strdup(chosen);
+    g_autofree char *path = expand_variables(chosen);
+    return g_str_has_prefix(path, "~/") ? g_build_filename(g_get_home_dir(), path + 1, NULL)
+                                        : g_steal_pointer(&path);
 }
 
 static char *read_token(const char *home) {

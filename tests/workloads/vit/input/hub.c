@@ -68,6 +68,18 @@ Test(hub, the_cache_serves_when_the_hub_cannot) {
     }
 }
 
+Test(hub, a_short_limit_on_requests_is_waited_out_unless_the_cache_can_serve) {
+    hub.mood = MOCK_LIMITS_FOR_A_DAY;
+    expect_refusal(NAME, FL_CANNOT_RUN, "429");
+    cr_expect_eq(hub.front.requests, 1);
+    hub.mood = MOCK_LIMITS_ONCE;
+    fl_checkpoint_close(must_open(NAME));
+    const int requests = hub.front.requests;
+    hub.mood = MOCK_LIMITS_ONCE;
+    fl_checkpoint_close(must_open(NAME));
+    cr_expect_eq(hub.front.requests, requests + 1);
+}
+
 Test(hub, offline_nothing_is_requested) {
     fl_checkpoint_close(must_open(NAME));
     int requests = hub.front.requests;
@@ -157,6 +169,7 @@ Test(hub, the_variables_choose_the_cache_in_their_order) {
         {"XDG_CACHE_HOME", "a", "a/huggingface/hub/models--*"},
         {"HF_HOME", "b", "b/hub/models--*"},
         {"HF_HUB_CACHE", "c", "c/models--*"},
+        {"HF_HUB_CACHE", "d/$HF_HOME/${HF_HOME}$FL_UNSET", "d/b/b$FL_UNSET/models--*"},
     };
     g_unsetenv("HF_HOME");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

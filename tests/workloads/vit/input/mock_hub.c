@@ -86,6 +86,11 @@ static void answer(mock_server *server, int client) {
     g_auto(GStrv) words = g_strsplit(request, " ", 3);
     if (mood == MOCK_UNAVAILABLE) {
         respond(client, 503, "", "", 0, 0);
+    } else if (mood == MOCK_LIMITS_ONCE) {
+        server->hub->mood = MOCK_HEALTHY;
+        respond(client, 429, "RateLimit: \"resolvers\";r=0;t=1\r\n", "", 0, 0);
+    } else if (mood == MOCK_LIMITS_FOR_A_DAY) {
+        respond(client, 429, "Retry-After: 86400\r\n", "", 0, 0);
     } else if (mood == MOCK_PRIVATE && server == &server->hub->front && !token) {
         respond(client, 401, "", "", 0, 0);
     } else if (mood != MOCK_HANGS_UP) {

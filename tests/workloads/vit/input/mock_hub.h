@@ -16,6 +16,8 @@ typedef enum {
     MOCK_CORRUPTS,
     MOCK_CORRUPTS_JSON,
     MOCK_UNAVAILABLE,
+    MOCK_LIMITS_ONCE, /* and is then healthy */
+    MOCK_LIMITS_FOR_A_DAY,
     MOCK_PRIVATE,
     MOCK_HANGS_UP,
 } mock_mood;
