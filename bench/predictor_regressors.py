@@ -1,4 +1,4 @@
-"""Faultline's eighteen regressors beside scikit-learn's, at their defaults, on stored programs.
+"""Faultline's eighteen regressors beside scikit-learn's, on stored programs.
 
     python bench/predictor_regressors.py build predictor/data/{corpus,development}.csv
 
@@ -23,14 +23,15 @@ from sklearn.model_selection import KFold
 Array = NDArray[np.float64]
 DOUBLES = ctypes.POINTER(ctypes.c_double)
 
-# The two iterative solvers run to convergence here: at its default tolerance, scikit-learn's
-# answer is wherever it happened to stop.
+# Iterative solvers run to convergence here: at its default tolerance, scikit-learn's answer is
+# wherever it happened to stop. At its default alpha a lasso has no slope, which would test nothing.
+SETTINGS = {"lasso": 3, "elastic-net": 3}
 DETERMINISTIC: dict[str, Any] = {
     "least-squares": linear.LinearRegression,
     "ridge": linear.Ridge,
     "bayesian-ridge": linear.BayesianRidge,
-    "lasso": linear.Lasso,
-    "elastic-net": lambda: linear.ElasticNet(tol=1e-10),
+    "lasso": lambda: linear.Lasso(alpha=0.03, tol=1e-10, max_iter=10**5),
+    "elastic-net": lambda: linear.ElasticNet(alpha=0.03, tol=1e-10, max_iter=10**5),
     "huber": lambda: linear.HuberRegressor(max_iter=20000, tol=1e-9),
     "kernel-ridge": kernel_ridge.KernelRidge,
     "svr": svm.SVR,
@@ -47,6 +48,8 @@ STOCHASTIC: dict[str, Any] = {
     "ransac": linear.RANSACRegressor,
     "mlp": neural_network.MLPRegressor,
 }
+# These vary most from seed to seed.
+SEEDS = {"decision-tree": 20, "passive-aggressive": 100, "ransac": 20}
 
 
 class Samples(ctypes.Structure):
@@ -72,7 +75,7 @@ class Regressor(ctypes.Structure):
         ("fit", ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.POINTER(Fitting), ctypes.c_char_p)),
         ("hyperparameters", ctypes.c_char_p * 2),
         ("setting_count", ctypes.c_uint32),
-        ("defaults", ctypes.c_double * 2),
+        ("settings", ctypes.c_double * 2 * 6),
     )
 
 
@@ -82,12 +85,13 @@ class Ours:
     def __init__(self, module: ctypes.CDLL, name: str, seed: int) -> None:
         self.module = module
         self.regressor = module.fl_find_regressor(name.encode()).contents
+        self.setting = self.regressor.settings[SETTINGS.get(name, 0)]
         self.random = (ctypes.c_uint64 * 2)(seed, 0)
 
     def fit(self, inputs: Array, targets: Array) -> "Ours":
         pointers = (inputs.ctypes.data_as(DOUBLES), targets.ctypes.data_as(DOUBLES))
         samples = Samples(*inputs.shape, *pointers)
-        fitting = Fitting(ctypes.pointer(samples), self.regressor.defaults, self.random)
+        fitting = Fitting(ctypes.pointer(samples), self.setting, self.random)
         error = ctypes.create_string_buffer(4096)
         self.fitted = self.regressor.fit(fitting, error)
         if not self.fitted:
@@ -123,7 +127,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("data", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[*DETERMINISTIC, *STOCHASTIC])
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -146,7 +149,7 @@ def main() -> int:
             continue
         models = [
             (Ours(module, name, seed), STOCHASTIC[name](random_state=seed))
-            for seed in range(options.seeds)
+            for seed in range(SEEDS.get(name, 2))
         ]
         errors = [
             [np.abs(cross_validate(model, inputs, targets) - targets).mean() for model in pair]

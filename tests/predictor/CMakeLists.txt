@@ -1,0 +1,4 @@
+faultline_test(predictor
+  SOURCES commands.c data.c intervals.c made_up.c regressors.c study.c ../cli/driver.c
+  LIBRARIES fl_learning fl_predictor)
+add_dependencies(test-predictor faultline)
