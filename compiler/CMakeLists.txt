@@ -1,28 +1,30 @@
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  message(STATUS "Left out: faultline-cc, faultline-c++ and their runtime, which need x86-64")
   return()
 endif()
 
 add_subdirectory(runtime)
 
-find_program(FAULTLINE_LLVM_CONFIG llvm-config-19 DOC "llvm-config of LLVM 19, for faultline-cc")
+find_program(FAULTLINE_LLVM_CONFIG NAMES llvm-config-19 llvm-config NAMES_PER_DIR
+  DOC "llvm-config of LLVM 19, for faultline-cc; OFF builds without it")
 if(FAULTLINE_LLVM_CONFIG)
-  execute_process(COMMAND ${FAULTLINE_LLVM_CONFIG} --bindir --includedir --libdir
+  execute_process(COMMAND ${FAULTLINE_LLVM_CONFIG} --version --bindir --includedir --libdir
     OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(REPLACE "\n" ";" llvm "${llvm}")
-  list(POP_FRONT llvm llvm_programs llvm_headers llvm_libraries)
+  list(POP_FRONT llvm llvm_version llvm_programs llvm_headers llvm_libraries)
   find_library(FAULTLINE_LLVM_LIBRARY NAMES LLVM-19 LLVM PATHS ${llvm_libraries} NO_DEFAULT_PATH)
 endif()
-if(NOT FAULTLINE_LLVM_LIBRARY OR NOT EXISTS ${llvm_programs}/clang
-   OR NOT EXISTS ${llvm_headers}/llvm-c/Core.h)
-  message(STATUS "Left out: faultline-cc and faultline-c++, which need clang-19 and llvm-19-dev")
+if(NOT llvm_version MATCHES "^19[.]" OR NOT FAULTLINE_LLVM_LIBRARY
+   OR NOT EXISTS ${llvm_programs}/clang OR NOT EXISTS ${llvm_headers}/llvm-c/Core.h)
+  unset(FAULTLINE_LLVM_LIBRARY CACHE)
   return()
 endif()
 
 add_library(fl_compiler STATIC
   instrument/duplicate.c
+  instrument/graph.c
   instrument/instrument.c
   instrument/ir.c
+  instrument/meaning.c
   instrument/operands.c
   instrument/prepare.c
   instrument/segments.c

@@ -8,10 +8,12 @@
  * passes each operand through the hook. */
 #pragma once
 
+#include "compiler/graph.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-#define FL_PROTOCOL_VERSION 1
+#define FL_PROTOCOL_VERSION 2
 
 /* The countdown is the word at this offset from %fs, which glibc sets aside for split stacks. It
  * needs no symbol, so no version script or dlopen can give a library a countdown of its own. */
@@ -50,7 +52,8 @@ typedef enum {
     FL_TYPE_COUNT,
 } fl_operand_type;
 
-/* One operand of one static instruction. Its value is `lanes` fields of `width` bits, packed. */
+/* One operand of one static instruction. Its value is `lanes` fields of `width` bits, packed.
+ * One with no lanes takes no fault: it is a probe, which shows a traced run an address. */
 typedef struct {
     uint32_t function; /* offsets into the module's text */
     uint32_t file;
@@ -76,6 +79,10 @@ typedef struct {
     uint32_t operand_count;
     uint32_t text_size; /* the text is a run of strings; the first is the -O option */
     uint32_t value_size;
+    uint32_t node_count;
+    uint32_t input_count;
+    uint32_t successor_count;
+    uint32_t address_count;
 } fl_module_header;
 
 typedef struct fl_module {
@@ -90,14 +97,24 @@ typedef struct fl_module {
     const fl_code_operand *operands;
     const char *text;
     uint8_t *value; /* holds the operand while the hook runs */
+    const fl_block *blocks;
+    const uint32_t *successors;
+    const fl_node *nodes;
+    const fl_input *inputs;
+    const void *const *addresses;
 
     /* The runtime's own. */
     struct fl_module *next;
     uint64_t first_operand; /* among those of all modules, in the order of registration */
+    uint64_t first_segment; /* likewise, in a traced run */
 } fl_module;
 
 /* Each module's constructor calls this, if the process has it. */
 void fl_runtime_register(fl_module *module);
+
+/* For a program that verifies where no fault can fall. True in a traced run, which then takes the
+ * instrumented code that follows as the verification: one function, whose result passes up to 1. */
+bool fl_runtime_end_faults(void);
 
 /* --- Between the harness and the runtime --- */
 
@@ -139,6 +156,17 @@ typedef enum {
     FL_SURVEY_TEXT,
     FL_SURVEY_BINARY, /* the path of the file that holds a module */
     FL_SURVEY_INPUT,  /* the path of a file that the program read */
+
+    /* In a traced run: the rest of the latest module's tables, and what the run itself shows. */
+    FL_SURVEY_SEGMENTS,
+    FL_SURVEY_BLOCKS,
+    FL_SURVEY_SUCCESSORS,
+    FL_SURVEY_NODES,
+    FL_SURVEY_INPUTS,
+    FL_SURVEY_ADDRESSES,
+    FL_SURVEY_SAMPLES,      /* fl_sample records, in the order of execution */
+    FL_SURVEY_MAP,          /* the text of /proc/self/maps */
+    FL_SURVEY_VERIFICATION, /* see fl_runtime_end_faults */
 } fl_survey_kind;
 
 /* Followed by `size` bytes. */
@@ -151,6 +179,7 @@ typedef enum {
     FL_MODE_SURVEY, /* fault-free; count instructions, and describe the program */
     FL_MODE_COUNT,  /* fault-free; count selected operands */
     FL_MODE_TRIAL,
+    FL_MODE_TRACE, /* fault-free; describe the program, and sample its values */
 } fl_run_mode;
 
 /* A program's clocks are made up, so that its runs are alike. The other two settings tell which of

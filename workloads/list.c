@@ -9,6 +9,7 @@
 #include "workloads/vit/vit.h"
 
 const fl_workload *const fl_workloads[] = {
+    &fl_gemm_instruction_workload,
     &fl_gemm_workload,
     &fl_vit_workload,
     &fl_program_workload,

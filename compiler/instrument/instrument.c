@@ -51,6 +51,9 @@ static bool rewrite(fl_unit *unit, fl_error *error) {
     fl_declare_tables(unit);
     for_each_function(unit, fl_prepare_function);
     for_each_function(unit, fl_mark_operands);
+    if (options->injection) {
+        for_each_function(unit, fl_describe_function);
+    }
     if (options->duplicated) {
         for_each_function(unit, fl_duplicate_function);
     }
@@ -100,6 +103,13 @@ bool fl_instrument_file(const char *path, const fl_instrument_options *options, 
     g_autoptr(GString) text = g_string_new("");
     g_autoptr(GArray) operands = g_array_new(false, false, sizeof(fl_code_operand));
     g_autoptr(GArray) segments = g_array_new(false, false, sizeof(fl_segment));
+    g_autoptr(GHashTable) probes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(fl_block));
+    g_autoptr(GArray) successors = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(fl_node));
+    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(fl_input));
+    g_autoptr(GPtrArray) addresses = g_ptr_array_new();
+    g_autoptr(GHashTable) address_places = g_hash_table_new(NULL, NULL);
     LLVMContextRef context = LLVMContextCreate();
     fl_unit unit = {
         .options = options,
@@ -114,6 +124,13 @@ bool fl_instrument_file(const char *path, const fl_instrument_options *options, 
         .functions = functions,
         .operands = operands,
         .segments = segments,
+        .probes = probes,
+        .blocks = blocks,
+        .successors = successors,
+        .nodes = nodes,
+        .inputs = inputs,
+        .addresses = addresses,
+        .address_places = address_places,
     };
     const bool done = read_module(&unit, path, error) && rewrite(&unit, error) &&
                       write_module(&unit, path, error);

@@ -43,12 +43,37 @@ static LLVMValueRef build_marker(fl_unit *unit, LLVMValueRef value,
     return marker;
 }
 
+/* Whether a local variable is reached only by name. */
+static bool is_private(LLVMValueRef slot) {
+    for (LLVMUseRef use = LLVMGetFirstUse(slot); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!LLVMIsALoadInst(user) && !fl_ir_is_annotation(user) &&
+            !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != slot)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An element's address is itself an operand, and needs no probe. */
+static bool needs_probe(LLVMValueRef instruction, LLVMValueRef input) {
+    return fl_ir_is_frame_slot(input) && !LLVMIsAGetElementPtrInst(instruction) &&
+           !is_private(input);
+}
+
 static void mark_inputs(fl_unit *unit, LLVMValueRef instruction, fl_code_operand operand) {
     fl_ir_build_before(unit, instruction);
+    LLVMValueRef before_probe = instruction;
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
         LLVMValueRef input = LLVMGetOperand(instruction, i);
         if (describe_value(input, &operand)) {
             LLVMSetOperand(instruction, i, build_marker(unit, input, &operand));
+        } else if (unit->options->injection && needs_probe(instruction, input)) {
+            fl_ir_describe_type(unit->pointer, &operand);
+            operand.lanes = 0;
+            LLVMValueRef probe = build_marker(unit, input, &operand);
+            g_hash_table_insert(unit->probes, before_probe, probe);
+            before_probe = probe;
         }
     }
 }

@@ -71,8 +71,10 @@ static uint32_t intern_function(fl_unit *unit, const char *name) {
     return GPOINTER_TO_UINT(offset);
 }
 
+/* A toolchain from conda or from a module keeps the same headers under a prefix of its own. */
 static bool is_system_file(const char *path) {
-    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/");
+    return g_str_has_prefix(path, "/usr/lib/") || strstr(path, "/usr/include/") ||
+           strstr(path, "/include/c++/") || g_pattern_match_simple("*/lib/clang/*/include/*", path);
 }
 
 static LLVMMetadataRef nearest_location(LLVMValueRef instruction) {

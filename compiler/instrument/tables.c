@@ -22,6 +22,19 @@ static LLVMValueRef add_table(fl_unit *unit, const char *name, const void *data,
     return table;
 }
 
+static LLVMValueRef add_array(fl_unit *unit, const char *name, GArray *array) {
+    return add_table(unit, name, array->data, (size_t)array->len * g_array_get_element_size(array));
+}
+
+static LLVMValueRef add_addresses(fl_unit *unit) {
+    LLVMValueRef table =
+        add_global(unit, "faultline.addresses",
+                   LLVMConstArray2(unit->pointer, (LLVMValueRef *)unit->addresses->pdata,
+                                   unit->addresses->len));
+    LLVMSetSection(table, ".data.rel.ro");
+    return table;
+}
+
 static LLVMValueRef zeros(const fl_unit *unit, uint64_t words) {
     return LLVMConstNull(LLVMArrayType2(unit->word, words));
 }
@@ -127,6 +140,10 @@ void fl_define_tables(fl_unit *unit) {
         .operand_count = unit->operands->len,
         .text_size = (uint32_t)unit->text->len,
         .value_size = unit->value_size,
+        .node_count = unit->nodes->len,
+        .input_count = unit->inputs->len,
+        .successor_count = unit->successors->len,
+        .address_count = unit->addresses->len,
     };
     replace(unit, &unit->weights, "faultline.weights", zeros(unit, header.segment_count));
     replace(unit, &unit->value, "faultline.value", zeros(unit, header.value_size / 8 + 1));
@@ -137,12 +154,16 @@ void fl_define_tables(fl_unit *unit) {
         none,
         unit->is_duplicated ? define_alarm(unit) : none,
         unit->weights,
-        add_table(unit, "faultline.segments", unit->segments->data,
-                  header.segment_count * sizeof(fl_segment)),
-        add_table(unit, "faultline.operands", unit->operands->data,
-                  header.operand_count * sizeof(fl_code_operand)),
+        add_array(unit, "faultline.segments", unit->segments),
+        add_array(unit, "faultline.operands", unit->operands),
         add_table(unit, "faultline.text", unit->text->str, header.text_size),
         unit->value,
+        add_array(unit, "faultline.blocks", unit->blocks),
+        add_array(unit, "faultline.successors", unit->successors),
+        add_array(unit, "faultline.nodes", unit->nodes),
+        add_array(unit, "faultline.inputs", unit->inputs),
+        add_addresses(unit),
+        none,
         none,
         none,
     };

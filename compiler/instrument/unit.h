@@ -18,6 +18,7 @@ typedef struct {
     /* A marker is an identity instruction that stands where a fault can hit an operand. */
     GHashTable *markers; /* marker to its fl_code_operand */
     GHashTable *lengths; /* a segment's block to its number of instructions */
+    GHashTable *probes;  /* an instruction to its first probe, and each probe to the next */
 
     GString *text;
     GHashTable *offsets;   /* string to its place in `text` */
@@ -26,6 +27,15 @@ typedef struct {
     GArray *segments;
     uint32_t value_size;
     bool is_duplicated;
+
+    /* The dependence graph. */
+    GArray *blocks;
+    GArray *successors;
+    GArray *nodes;
+    GArray *inputs;
+    GPtrArray *addresses;       /* constants */
+    GHashTable *address_places; /* each of those to its index */
+    uint32_t described_operands;
 
     /* Stand-ins for globals whose sizes are known only at the end. */
     LLVMValueRef descriptor;
@@ -40,6 +50,9 @@ void fl_prepare_function(fl_unit *unit, LLVMValueRef function);
 /* operands.c: gives each boundary a block of its own, so that every other block is a segment, and
  * puts a marker on each operand. */
 void fl_mark_operands(fl_unit *unit, LLVMValueRef function);
+
+/* graph.c: adds a marked function to the dependence graph. */
+void fl_describe_function(fl_unit *unit, LLVMValueRef function);
 
 /* duplicate.c: adds shadow instructions and their checks to a marked function. */
 void fl_duplicate_function(fl_unit *unit, LLVMValueRef function);

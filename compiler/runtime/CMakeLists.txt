@@ -13,6 +13,7 @@ add_library(faultline-runtime MODULE
   overlay.c
   start.c
   threads.c
+  trace.c
   window.c)
 set_target_properties(faultline-runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(faultline-runtime SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})

@@ -193,11 +193,18 @@ static int wait_on_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, 
 }
 FL_REPLACES(pthread_cond_clockwait, wait_on_condition);
 
-/* A condition does not tell its clock, but the two clocks are decades apart. */
+/* A condition does not tell its clock, but the two clocks are decades apart. Unversioned, the name
+ * may find the condition variables of glibc 2.2. The functions with a clock came only in 2.30. */
 static int wait_on_own_clock(pthread_cond_t *condition, pthread_mutex_t *mutex,
                              const struct timespec *deadline) {
+    static __typeof__(&wait_on_own_clock) hidden;
+    hidden = hidden ? hidden : dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
     const clockid_t id = deadline->tv_sec > EPOCH / SECOND / 2 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-    return wait_on_condition(condition, mutex, id, deadline);
+    const int64_t left = time_until(id, deadline);
+    const struct timespec real = real_deadline(id, left);
+    const int failure = hidden(condition, mutex, &real);
+    pass_time(failure == ETIMEDOUT ? left : 0);
+    return failure;
 }
 FL_REPLACES(pthread_cond_timedwait, wait_on_own_clock);
 
@@ -210,13 +217,19 @@ static int lock_by(pthread_mutex_t *mutex, clockid_t id, const struct timespec *
 FL_REPLACES(pthread_mutex_clocklock, lock_by);
 
 static int lock_by_real_time(pthread_mutex_t *mutex, const struct timespec *deadline) {
-    return lock_by(mutex, CLOCK_REALTIME, deadline);
+    static void *cache;
+    __typeof__(&lock_by_real_time) hidden = fl_hidden_function(&cache, "pthread_mutex_timedlock");
+    const struct timespec real =
+        real_deadline(CLOCK_REALTIME, time_until(CLOCK_REALTIME, deadline));
+    return hidden(mutex, &real);
 }
 FL_REPLACES(pthread_mutex_timedlock, lock_by_real_time);
 
 static int wait_on_semaphore(sem_t *semaphore, const struct timespec *deadline) {
+    static void *cache;
+    __typeof__(&wait_on_semaphore) hidden = fl_hidden_function(&cache, "sem_timedwait");
     const struct timespec real =
         real_deadline(CLOCK_REALTIME, time_until(CLOCK_REALTIME, deadline));
-    return sem_clockwait(semaphore, CLOCK_REALTIME, &real);
+    return hidden(semaphore, &real);
 }
 FL_REPLACES(sem_timedwait, wait_on_semaphore);

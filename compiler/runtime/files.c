@@ -121,6 +121,26 @@ static int stat_link(const char *path, struct stat *status) {
 FL_REPLACES(lstat, stat_link);
 FL_REPLACES(lstat64, stat_link);
 
+/* What a program calls for these if it was built against glibc before 2.33, as conda's are. */
+static int old_stat_at(int version, int folder, const char *path, struct stat *status, int flags) {
+    (void)version;
+    return stat_at(folder, path, status, flags);
+}
+FL_REPLACES(__fxstatat, old_stat_at);
+FL_REPLACES(__fxstatat64, old_stat_at);
+
+static int old_stat_path(int version, const char *path, struct stat *status) {
+    return old_stat_at(version, AT_FDCWD, path, status, 0);
+}
+FL_REPLACES(__xstat, old_stat_path);
+FL_REPLACES(__xstat64, old_stat_path);
+
+static int old_stat_link(int version, const char *path, struct stat *status) {
+    return old_stat_at(version, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+FL_REPLACES(__lxstat, old_stat_link);
+FL_REPLACES(__lxstat64, old_stat_link);
+
 static int stat_more(int folder, const char *path, int flags, unsigned mask, struct statx *status) {
     return call_at(SYS_statx, folder, path, O_PATH, flags, mask, (long)status);
 }

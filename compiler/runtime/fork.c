@@ -1,5 +1,6 @@
 /* The fork server: a fault-free run that stops at each fault, and forks the trial from there. */
 #include "compiler/runtime/runtime.h"
+#include "compiler/system_calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -84,7 +85,7 @@ static void become_trial(void) {
         reopen(&fl_state->injection.reopened[i]);
     }
     if (fl_state->start.is_confined &&
-        syscall(SYS_landlock_restrict_self, FL_FD_TRIAL_RULES, 0) != 0) {
+        syscall(FL_SYS_LANDLOCK_RESTRICT_SELF, FL_FD_TRIAL_RULES, 0) != 0) {
         fl_give_up("cannot confine a trial");
     }
 }

@@ -29,6 +29,23 @@ entry fl_gate_entry
 entry fl_hook_entry
     enter FL_ENTRY_HOOK
 
+/* Only copies the operand into the sample, so it needs neither a stack nor the vector state. */
+entry fl_trace_hook_entry
+    movq %r11, %fs:FL_SPARE_OFFSET
+    movabsq $(FL_STATE_ADDRESS + FL_RECORDER_AT), %r11
+    movq %rax, 24(%r11)
+    movq %rcx, 32(%r11)
+    movq (%r11), %rax
+    movq (%rax), %rax
+    movq 8(%r11), %rcx
+    movq %rax, (%rcx)
+    addq $8, 8(%r11)
+    movq 16(%r11), %rax
+    movq %rax, %fs:FL_COUNTDOWN_AT
+    movq 24(%r11), %rax
+    movq 32(%r11), %rcx
+    jmpq *%fs:FL_SPARE_OFFSET
+
 entry fl_alarm_entry
     pushq %r11
     movabsq $FL_STATE_ADDRESS, %r11

@@ -1,6 +1,7 @@
 /* What happens when a countdown runs out: the way to the fault, the fault, and the hang budget. */
 #include "compiler/runtime/gate.h"
 #include "compiler/runtime/runtime.h"
+#include "compiler/system_calls.h"
 
 #include <errno.h>
 #include <linux/prctl.h>
@@ -11,17 +12,14 @@
 
 _Static_assert(FL_COUNTDOWN_AT == FL_COUNTDOWN_OFFSET && FL_STATE_ADDRESS == FL_RUNTIME_START,
                "gate.h and protocol.h agree");
-_Static_assert(sizeof(fl_registers) == 4096 + 128 && offsetof(fl_runtime, has_unknown_threads) == 1,
+_Static_assert(sizeof(fl_registers) == 4096 + 128 &&
+                   offsetof(fl_runtime, has_unknown_threads) == 1 &&
+                   offsetof(fl_runtime, recorder) == FL_RECORDER_AT,
                "gate.S and runtime.h agree");
 
 /* No thread runs longer than this, a millisecond or so, without seeing what the others did. */
 enum {
     LONGEST_LEASE = 1 << 22
-};
-
-/* A negative countdown asks for the segment's slow copy. */
-enum {
-    SLOW_COPY = -1
 };
 
 static int32_t read_field(const uint8_t *at) {
@@ -75,7 +73,7 @@ static int64_t seek(fl_thread *thread, const fl_module *module, uint32_t segment
         ask_for_fault(module, &module->segments[segment], thread->granted - first);
         if (!fl_state->injection.forks || fl_fork_trial()) {
             fl_state->phase = FL_PHASE_DELIVERING;
-            return SLOW_COPY;
+            return FL_SLOW_COPY;
         }
         thread->granted = fl_receive().position;
     }
@@ -119,6 +117,9 @@ static int64_t pass_gate(const fl_registers *registers, fl_thread *thread, int64
     const uint32_t segment = (uint32_t)read_field(record + FL_GATE_SEGMENT_AT);
     if (fl_state->phase == FL_PHASE_FAULTY) {
         return spend(registers, thread, module, segment, countdown);
+    }
+    if (fl_state->start.mode == FL_MODE_TRACE) {
+        return fl_pass_trace_gate(registers, thread, module, segment, countdown);
     }
     if (fl_state->phase == FL_PHASE_DELIVERING || fl_state->phase == FL_PHASE_PASSIVE) {
         return LONGEST_LEASE;
@@ -173,7 +174,7 @@ static int64_t pass_hook(const fl_registers *registers, fl_thread *thread, int64
 }
 
 void fl_enter(fl_registers *registers, fl_thread *thread, int entry) {
-    fl_state->syscall_switch = SYSCALL_DISPATCH_FILTER_ALLOW;
+    fl_state->syscall_switch = FL_DISPATCH_ALLOW;
     const int saved_errno = errno;
     int64_t countdown = *thread->countdown;
     if (entry == FL_ENTRY_GATE) {
@@ -187,6 +188,6 @@ void fl_enter(fl_registers *registers, fl_thread *thread, int entry) {
     *thread->countdown = countdown;
     errno = saved_errno;
     if (fl_state->window_is_open) {
-        fl_state->syscall_switch = SYSCALL_DISPATCH_FILTER_BLOCK;
+        fl_state->syscall_switch = FL_DISPATCH_BLOCK;
     }
 }

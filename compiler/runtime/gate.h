@@ -3,6 +3,7 @@
 
 #define FL_COUNTDOWN_AT 0x70
 #define FL_STATE_ADDRESS 0x1a2a00000000
+#define FL_RECORDER_AT 8 /* in the state */
 
 /* On entry no register is free, so these two live at fixed offsets from %fs like the countdown, in
  * words that glibc sets aside for transactional memory and that libitm leaves unused. */

@@ -55,9 +55,18 @@ typedef enum {
     FL_PHASE_FAULTY,
 } fl_phase;
 
+/* What the hook of a traced run works with. */
 typedef struct {
-    bool has_alarmed; /* gate.S knows the places of these two */
+    const uint8_t *value;
+    uint64_t *next;    /* in the sample */
+    int64_t countdown; /* to go on with */
+    uint64_t saved[2];
+} fl_recorder;
+
+typedef struct {
+    bool has_alarmed; /* gate.S knows the places of these three */
     bool has_unknown_threads;
+    fl_recorder recorder;
 
     bool is_surveying;
     bool has_looked_for_orders;
@@ -68,6 +77,7 @@ typedef struct {
 
     fl_module *modules; /* the latest first */
     uint64_t operand_count;
+    uint64_t segment_count;
     const uint32_t *weights; /* of each operand */
     uint64_t weight_count;
 
@@ -112,9 +122,13 @@ int64_t fl_segment_weight(const fl_module *module, uint32_t index);
 void fl_adopt_main_thread(void);
 uint64_t fl_thread_count_so_far(const fl_thread *thread);
 
-/* gate.S and gate.c */
+/* gate.S and gate.c. A negative countdown asks for the segment's slow copy. */
+enum {
+    FL_SLOW_COPY = -1
+};
 void fl_gate_entry(void);
 void fl_hook_entry(void);
+void fl_trace_hook_entry(void);
 void fl_alarm_entry(void);
 void fl_enter(fl_registers *registers, fl_thread *thread, int entry);
 
@@ -129,6 +143,13 @@ bool fl_fork_trial(void);
 uint64_t fl_open_window(void);
 int64_t fl_pass_window_gate(const fl_registers *registers, const fl_module *module,
                             uint32_t segment, int64_t countdown);
+
+/* trace.c: the last returns the countdown to go on with. */
+void fl_trace_begin(void);
+void fl_trace_module(fl_module *module);
+void fl_trace_end(void);
+int64_t fl_pass_trace_gate(const fl_registers *registers, const fl_thread *thread,
+                           const fl_module *module, uint32_t index, int64_t countdown);
 
 /* limits.c */
 void fl_forbid_signals(bool starts_processes);

@@ -173,6 +173,9 @@ static void look_for_orders(void) {
     }
     map_weights();
     fl_adopt_main_thread();
+    if (order.start.mode == FL_MODE_TRACE) {
+        fl_trace_begin();
+    }
     if (order.start.buffers_stderr) {
         static char buffer[BUFSIZ];
         setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
@@ -233,6 +236,9 @@ FL_EXPORT void fl_runtime_register(fl_module *module) {
         if (fl_state->is_surveying) {
             survey_module(module);
         }
+        if (fl_state->start.mode == FL_MODE_TRACE) {
+            fl_trace_module(module);
+        }
     }
     errno = saved_errno;
 }
@@ -263,6 +269,9 @@ static bool started_processes(void) {
 __attribute__((destructor)) static void report_counts(void) {
     if (fl_state->phase != FL_PHASE_COUNTING || getpid() != fl_state->pid) {
         return;
+    }
+    if (fl_state->start.mode == FL_MODE_TRACE) {
+        fl_trace_end();
     }
     for (unsigned i = 0; i < fl_state->thread_count && i < FL_MAX_THREADS; i++) {
         const fl_thread *thread = fl_state->threads[i];

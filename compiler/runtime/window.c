@@ -3,6 +3,7 @@
  * detour. If their memory is equal too, the rest of the trial is the golden run, provided that
  * neither has told the kernel anything. Syscall user dispatch (Linux 5.11) shows that. */
 #include "compiler/runtime/runtime.h"
+#include "compiler/system_calls.h"
 
 #include <signal.h>
 #include <string.h>
@@ -20,7 +21,7 @@ enum {
 
 static void close_window(void) {
     fl_state->window_is_open = false;
-    prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0);
+    prctl(FL_PR_SET_SYSCALL_USER_DISPATCH, FL_DISPATCH_OFF, 0, 0, 0);
     signal(SIGSYS, SIG_DFL);
 }
 
@@ -33,7 +34,7 @@ static void leave_if_twin(void) {
 /* Gives up on the window, and lets the program make its system call after all. */
 static void on_syscall(int number, siginfo_t *details, void *context) {
     (void)number;
-    fl_state->syscall_switch = SYSCALL_DISPATCH_FILTER_ALLOW;
+    fl_state->syscall_switch = FL_DISPATCH_ALLOW;
     leave_if_twin();
     close_window();
     ucontext_t *interrupted = context;
@@ -57,7 +58,7 @@ uint64_t fl_open_window(void) {
     const struct sigaction action = {.sa_sigaction = on_syscall,
                                      .sa_flags = SA_SIGINFO | SA_ONSTACK};
     if (!stack.ss_sp || !fl_state->meeting || !program_leaves_sigsys_alone() ||
-        prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &fl_state->syscall_switch)) {
+        prctl(FL_PR_SET_SYSCALL_USER_DISPATCH, FL_DISPATCH_ON, 0, 0, &fl_state->syscall_switch)) {
         leave_if_twin();
         return 0;
     }

@@ -50,6 +50,7 @@ static void *open_set(fl_context *context, fl_error *error) {
 }
 
 static bool open_products(gemm_set *set, fl_error *error) {
+    json_int_t false_alarms = 0;
     for (size_t i = 0; i < set->count; i++) {
         fl_gemm *gemm = &set->products[i];
         set->context->progress(set->context, "Preparing products", i, set->count);
@@ -58,7 +59,11 @@ static bool open_products(gemm_set *set, fl_error *error) {
         }
         if (gemm->false_alarm) {
             fl_note(set->context, "The fault-free %s raises an alarm.", gemm->name);
+            false_alarms++;
         }
+    }
+    if (!fl_option_is(set->context->experiment, "protect", "none")) {
+        json_object_set_new(set->context->facts, "false_alarms", json_integer(false_alarms));
     }
     return true;
 }
@@ -188,8 +193,16 @@ static bool time_case(void *workload, size_t index, fl_variant variant, uint64_t
     return device->ops->finish(device, error);
 }
 
-static const fl_option options[] = {
+const fl_option fl_gemm_options[] = {
     FL_MATRIX_OPTIONS,
+    {.name = "fault-in", /* in the order of fl_target */
+     .kind = FL_OPTION_CHOICE,
+     .argument = "output|input|weight|instruction",
+     .fallback = "output",
+     .commands = FL_COMMAND_INJECT,
+     .keyed = true,
+     .help = "What a fault hits: an element of a matrix, or an operand of an instruction of three "
+             "plain loops on the CPU"},
     {.name = "correct",
      .kind = FL_OPTION_CHOICE,
      .argument = "replay|none",
@@ -210,7 +223,7 @@ static const fl_option options[] = {
 const fl_workload fl_gemm_workload = {
     .family = "gemm",
     .examples = fl_gemm_examples,
-    .options = options,
+    .options = fl_gemm_options,
     .matches = matches,
     .open = open_set,
     .verify = verify,

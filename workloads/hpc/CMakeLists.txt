@@ -34,10 +34,10 @@ if(TARGET faultline-cc AND NOT FAULTLINE_SANITIZE)
   set(library ${FAULTLINE_PRIVATE_DIR}/libfaultline-hpc-cc.so)
   add_custom_command(OUTPUT ${library}
     COMMAND faultline-cc -O2 -g -fopenmp-simd -fno-math-errno -Wno-pass-failed -DFL_BASELINE_ONLY
-      -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+      -ffile-prefix-map=${PROJECT_SOURCE_DIR}=/faultline
       -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include -shared -fPIC
-      ${kernels} matrix_market.c -o ${library} -lm
-    DEPENDS faultline-cc ${kernels} matrix_market.c matrix_market.h common.h
+      ${kernels} ../gemm/loops.c matrix_market.c -o ${library} -lm
+    DEPENDS faultline-cc ${kernels} ../gemm/loops.c matrix_market.c matrix_market.h common.h
       ${PROJECT_SOURCE_DIR}/include/faultline.h
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)

@@ -19,9 +19,10 @@ static bool matches(const char *name) {
     return fl_hpc_workload.matches(name) || fl_plugin_workload.matches(name);
 }
 
-static bool suits(const fl_experiment *experiment) {
-    return experiment->command == FL_COMMAND_INJECT &&
-           fl_option_is(experiment, "fault-in", "instruction");
+bool fl_wants_instructions(const fl_experiment *experiment) {
+    return experiment->command == FL_COMMAND_PREDICT ||
+           (experiment->command == FL_COMMAND_INJECT &&
+            fl_option_is(experiment, "fault-in", "instruction"));
 }
 
 /* A plain run first gives the kernel's own refusals, its facts and the hashes of its inputs. */
@@ -37,30 +38,22 @@ static bool run_plainly(fl_context *context, bool *finite, fl_error *error) {
                                      "with no fault, %s fails its verification", name));
 }
 
-static char **runner_command(fl_context *context, fl_error *error) {
-    const fl_experiment *asked = context->experiment;
-    const bool built_in = fl_hpc_kernel(asked->workload) != NULL;
-    g_autofree char *bare = fl_without_preset(asked->workload);
+static char **runner_command(const fl_experiment *asked, const fl_kernel_run *run,
+                             fl_error *error) {
     g_autofree char *runner = fl_private_file("faultline-kernel", error);
-    g_autofree char *library = built_in ? fl_private_file("libfaultline-hpc-cc.so", error)
-                                        : g_canonicalize_filename(bare, NULL);
+    g_autofree char *library =
+        run->name ? fl_private_file("libfaultline-hpc-cc.so", error) : g_strdup(run->library);
     if (!runner || !library) {
         fl_error_name(error, "instruction faults need a build with faultline-cc");
         return NULL;
     }
-    bool finite = false;
-    if (!run_plainly(context, &finite, error)) {
-        return NULL;
-    }
-    g_autofree char *symbol = g_strconcat("fl_cpu_kernel_", built_in ? bare : "plugin", NULL);
+    g_autofree char *symbol = g_strconcat("fl_cpu_kernel_", run->name ?: "plugin", NULL);
     g_autofree char *seed = g_strdup_printf("%" PRIu64, fl_option_count(asked, "seed"));
-    const char *preset = g_str_has_suffix(asked->workload, ":large") ? "large" : "small";
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, runner, library, symbol, preset, seed, finite ? "finite" : "any",
-                            NULL);
-    const json_t *settings = fl_option_list(asked, "set");
-    for (size_t i = 0; i < json_array_size(settings); i++) {
-        g_strv_builder_add(words, json_string_value(json_array_get(settings, i)));
+    g_strv_builder_add_many(words, runner, library, symbol, run->is_large ? "large" : "small", seed,
+                            run->is_finite ? "finite" : "any", NULL);
+    for (size_t i = 0; i < json_array_size(run->settings); i++) {
+        g_strv_builder_add(words, json_string_value(json_array_get(run->settings, i)));
     }
     return g_strv_builder_end(words);
 }
@@ -73,11 +66,12 @@ static fl_experiment *translate(const fl_experiment *asked, char **command) {
     json_object_del(translated->given, "set");
     json_object_del(translated->given, "dtype");
     json_object_del(translated->given, "fault-in");
+    json_object_del(translated->given, "tolerance");
     json_object_set_new(translated->given, "pass", json_pack("[s]", FL_RUNNER_PASSED));
     return translated;
 }
 
-static void close_kernel(void *opened) {
+void fl_kernel_program_close(void *opened) {
     kernel_program *self = opened;
     g_clear_pointer(&self->program, fl_program_workload.close);
     self->context->experiment = self->asked;
@@ -85,13 +79,9 @@ static void close_kernel(void *opened) {
     g_free(self);
 }
 
-static void *open_kernel(fl_context *context, fl_error *error) {
+void *fl_open_kernel_program(fl_context *context, const fl_kernel_run *run, fl_error *error) {
     const fl_experiment *asked = context->experiment;
-    if (!fl_option_is(asked, "protect", "none")) {
-        fl_error_set(error, FL_BAD_INPUT, "a kernel's --protect needs --fault-in buffer");
-        return NULL;
-    }
-    g_auto(GStrv) command = runner_command(context, error);
+    g_auto(GStrv) command = runner_command(asked, run, error);
     if (!command) {
         return NULL;
     }
@@ -103,18 +93,41 @@ static void *open_kernel(fl_context *context, fl_error *error) {
     if (!self->program) {
         fl_error_set(error, error->status, "%s, whose library must come from faultline-cc: %s",
                      asked->workload, error->message);
-        close_kernel(self);
+        fl_kernel_program_close(self);
         return NULL;
     }
     json_object_set(context->facts, "criterion", criterion);
     return self;
 }
 
-static bool golden(void *opened, fl_golden *found, fl_error *error) {
+static void *open_kernel(fl_context *context, fl_error *error) {
+    const fl_experiment *asked = context->experiment;
+    if (!fl_option_is(asked, "protect", "none")) {
+        fl_error_set(error, FL_BAD_INPUT, "a kernel's --protect needs --fault-in buffer");
+        return NULL;
+    }
+    g_autofree char *bare = fl_without_preset(asked->workload);
+    g_autofree char *library = g_canonicalize_filename(bare, NULL);
+    fl_kernel_run run = {
+        .name = fl_hpc_kernel(asked->workload) ? bare : NULL,
+        .library = library,
+        .settings = fl_option_list(asked, "set"),
+        .is_large = g_str_has_suffix(asked->workload, ":large"),
+    };
+    return run_plainly(context, &run.is_finite, error)
+               ? fl_open_kernel_program(context, &run, error)
+               : NULL;
+}
+
+bool fl_kernel_program_verify(void *opened, bool *passed, fl_error *error) {
+    return fl_program_workload.verify(((kernel_program *)opened)->program, passed, error);
+}
+
+bool fl_kernel_program_golden(void *opened, fl_golden *found, fl_error *error) {
     return fl_program_workload.golden(((kernel_program *)opened)->program, found, error);
 }
 
-static bool run_trials(void *opened, const fl_batch *batch, fl_error *error) {
+bool fl_kernel_program_trials(void *opened, const fl_batch *batch, fl_error *error) {
     return fl_program_workload.run_trials(((kernel_program *)opened)->program, batch, error);
 }
 
@@ -122,11 +135,7 @@ const fl_workload fl_kernel_instruction_workload = {
     .family = "instruction-fault",
     .examples = (const fl_example[]){{0}},
     .options = fl_stepped_options,
-    .cpu_only = true,
     .matches = matches,
-    .suits = suits,
     .open = open_kernel,
-    .golden = golden,
-    .run_trials = run_trials,
-    .close = close_kernel,
+    FL_KERNEL_PROGRAM_WORKLOAD,
 };

@@ -6,7 +6,9 @@
  *
  * LIBRARY was built with faultline-cc, and is loaded twice. The steps run in the copy that the
  * compiler's runtime knows. Set-up and verification run in a copy that has a namespace of its own,
- * where the runtime cannot be seen, so no fault falls in them. */
+ * where the runtime cannot be seen, so no fault falls in them. A traced run verifies in the first
+ * copy, to show how strict the verification is. */
+#include "compiler/protocol.h"
 #include "harness/stepped/problem.h"
 #include "harness/stepped/spread.h"
 #include "workloads/hpc/instructions.h"
@@ -16,6 +18,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
+
+#pragma weak fl_runtime_end_faults
 
 enum {
     LIBRARY = 1,
@@ -80,7 +84,11 @@ static fl_status run_steps(const fl_problem *problem, const fl_kernel *stepping,
         run.step++;
     }
     if (copied && !run.stopped) {
-        report(problem, working.state, must_be_finite);
+        fl_problem judged = *problem;
+        if (fl_runtime_end_faults && fl_runtime_end_faults()) {
+            judged.kernel = stepping;
+        }
+        report(&judged, working.state, must_be_finite);
     } else {
         fprintf(stderr, "%s\n", copied ? run.stopped : "out of memory");
     }

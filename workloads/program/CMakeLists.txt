@@ -18,6 +18,8 @@ add_library(fl_program STATIC
   scratch.c
   sources.c)
 target_link_libraries(fl_program PUBLIC fl_harness PRIVATE PkgConfig::seccomp)
+  trace.c)
+target_link_libraries(fl_program PUBLIC fl_harness PRIVATE fl_features PkgConfig::seccomp)
 if(TARGET faultline-runtime)
   add_dependencies(fl_program faultline-runtime)
 endif()

@@ -71,7 +71,7 @@ void fl_catalog_read(fl_catalog *catalog, GBytes *survey) {
         } else if (entry.kind == FL_SURVEY_TEXT) {
             add_once(catalog->optimisation, next);
             g_string_append_len(catalog->text, next, entry.size);
-        } else {
+        } else if (entry.kind == FL_SURVEY_BINARY || entry.kind == FL_SURVEY_INPUT) {
             g_ptr_array_add(catalog->inputs, g_strndup(next, entry.size));
         }
     }
@@ -237,9 +237,11 @@ bool fl_catalog_select(fl_catalog *catalog, const fl_experiment *experiment, fl_
         const fl_code_operand *operand = fl_catalog_operand(catalog, i);
         add_label(catalog, functions, FL_CELL_FUNCTION, operand->function);
         add_label(catalog, files, FL_CELL_FILE, operand->file);
-        add_shape(catalog, operand, bits);
-        const bool selected =
-            takes[operand->is_result] && fl_catalog_shape(catalog, operand)->sampler;
+        if (operand->lanes > 0) {
+            add_shape(catalog, operand, bits);
+        }
+        const bool selected = operand->lanes > 0 && takes[operand->is_result] &&
+                              fl_catalog_shape(catalog, operand)->sampler;
         g_array_append_val(catalog->selected, selected);
     }
     return filter(catalog, experiment, "functions", FL_CELL_FUNCTION, error) &&

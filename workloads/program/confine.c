@@ -1,9 +1,10 @@
 #include "workloads/program/confine.h"
 
+#include "compiler/system_calls.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
-#include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -14,12 +15,10 @@
 #include <unistd.h>
 
 #define SCRATCH_RIGHTS                                                                             \
-    (LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_REMOVE_DIR |                               \
-     LANDLOCK_ACCESS_FS_REMOVE_FILE | LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_MAKE_REG |  \
-     LANDLOCK_ACCESS_FS_MAKE_SYM)
+    (FL_LANDLOCK_WRITE_FILE | FL_LANDLOCK_REMOVE_DIR | FL_LANDLOCK_REMOVE_FILE |                   \
+     FL_LANDLOCK_MAKE_DIR | FL_LANDLOCK_MAKE_REG | FL_LANDLOCK_MAKE_SYM)
 #define OTHER_RIGHTS                                                                               \
-    (LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_SOCK | LANDLOCK_ACCESS_FS_MAKE_FIFO |  \
-     LANDLOCK_ACCESS_FS_MAKE_BLOCK)
+    (FL_LANDLOCK_MAKE_CHAR | FL_LANDLOCK_MAKE_SOCK | FL_LANDLOCK_MAKE_FIFO | FL_LANDLOCK_MAKE_BLOCK)
 
 /* Any other call fails with ENOSYS, which also makes the C library fall back from clone3 and
  * openat2, whose arguments a filter cannot see. */
@@ -49,16 +48,17 @@ static const char skipped[] = "chmod chown fchmod fchmodat fchown fchownat fdata
                               "futimesat lchown sync syncfs utime utimensat utimes";
 
 static bool allow_beneath(int rules, int target, uint64_t rights) {
-    const struct landlock_path_beneath_attr beneath = {rights, target};
-    return syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &beneath, 0) == 0;
+    const fl_landlock_path_beneath beneath = {rights, target};
+    return syscall(FL_SYS_LANDLOCK_ADD_RULE, rules, FL_LANDLOCK_RULE_PATH_BENEATH, &beneath, 0) ==
+           0;
 }
 
 int fl_confine_rules(int folder, fl_error *error) {
     const uint64_t handled = SCRATCH_RIGHTS | OTHER_RIGHTS;
-    const int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    const int rules = (int)syscall(FL_SYS_LANDLOCK_CREATE_RULESET, &handled, sizeof handled, 0);
     const int sink = open("/dev/null", O_PATH | O_CLOEXEC);
     const bool made = rules >= 0 && allow_beneath(rules, folder, SCRATCH_RIGHTS) &&
-                      allow_beneath(rules, sink, LANDLOCK_ACCESS_FS_WRITE_FILE);
+                      allow_beneath(rules, sink, FL_LANDLOCK_WRITE_FILE);
     close(sink);
     if (!made) {
         fl_error_set(
@@ -142,7 +142,7 @@ bool fl_confine_self(int rules, const void *filter, size_t filter_size) {
                                     (void *)filter};
     /* Without the flag, older kernels turn off store bypass, and the program slows down. */
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           syscall(SYS_landlock_restrict_self, rules, 0) == 0 &&
+           syscall(FL_SYS_LANDLOCK_RESTRICT_SELF, rules, 0) == 0 &&
            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &code) ==
                0;
 }

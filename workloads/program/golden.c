@@ -30,6 +30,7 @@ typedef struct {
     bool has_finished;
     bool has_alarmed;
     double cpu_seconds;
+    double wall_seconds;
 } clean_run;
 
 static void clear_run(clean_run *run) {
@@ -150,21 +151,28 @@ static void learn_from(fl_program *program, clean_run *run) {
     run->outputs.files = NULL;
 }
 
-static bool survey(fl_program *program, clean_run *run, fl_error *error) {
+/* Returns what the run wrote about itself. */
+static GBytes *run_described(const fl_program *program, fl_start start, clean_run *run,
+                             fl_error *error) {
     const int log = memfd_create("survey", MFD_CLOEXEC);
     if (log < 0 || fcntl(log, F_SETFL, O_APPEND) != 0) {
-        return fl_fail(error, FL_CANNOT_RUN, "cannot make a file in memory: %s", g_strerror(errno));
+        fl_error_set(error, FL_CANNOT_RUN, "cannot make a file in memory: %s", g_strerror(errno));
+        return NULL;
     }
-    const double start = fl_seconds();
-    const bool ran = run_clean(program, (fl_launch){.survey = log},
-                               (fl_start){.mode = FL_MODE_SURVEY}, run, error);
-    program->wall_seconds = fl_seconds() - start;
+    const double began = fl_seconds();
+    const bool ran = run_clean(program, (fl_launch){.survey = log}, start, run, error);
+    run->wall_seconds = fl_seconds() - began;
     g_autoptr(GMappedFile) mapped = ran ? g_mapped_file_new_from_fd(log, false, NULL) : NULL;
     close(log);
-    if (!mapped) {
-        return ran && fl_fail(error, FL_CANNOT_RUN, "cannot read the description of the program");
+    if (ran && !mapped) {
+        fl_error_set(error, FL_CANNOT_RUN, "cannot read the description of the program");
     }
-    g_autoptr(GBytes) description = g_mapped_file_get_bytes(mapped);
+    return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+static bool take_as_golden(fl_program *program, clean_run *run, GBytes *description,
+                           fl_error *error) {
+    program->wall_seconds = run->wall_seconds;
     fl_catalog_read(&program->catalog, description);
     fl_judge_learn_appended(&program->judge, &run->outputs, program->catalog.inputs);
     if (program->judge.check_command) {
@@ -340,7 +348,9 @@ static void add_notes(const fl_program *program, const clean_run *first) {
 
 bool fl_run_golden(fl_program *program, bool injects, fl_error *error) {
     g_auto(clean_run) first = {0};
-    if (!survey(program, &first, error)) {
+    g_autoptr(GBytes) description =
+        run_described(program, (fl_start){.mode = FL_MODE_SURVEY}, &first, error);
+    if (!description || !take_as_golden(program, &first, description, error)) {
         return false;
     }
     if (first.finished.finished.read_a_clock) {
@@ -352,4 +362,19 @@ bool fl_run_golden(fl_program *program, bool injects, fl_error *error) {
     g_clear_pointer(&none.threads, g_array_unref);
     add_notes(program, &first);
     return well;
+}
+
+GBytes *fl_run_traced(fl_program *program, double *seconds, fl_error *error) {
+    g_auto(clean_run) run = {0};
+    const fl_start start = {FL_MODE_TRACE, .buffers_stderr = program->buffers_stderr};
+    g_autoptr(GBytes) description = run_described(program, start, &run, error);
+    *seconds = run.cpu_seconds;
+    if (description && !program->catalog.operands) {
+        if (!take_as_golden(program, &run, description, error)) {
+            return NULL;
+        }
+        program->instructions = 0; /* its countdown did not count them */
+        add_notes(program, &run);
+    }
+    return g_steal_pointer(&description);
 }

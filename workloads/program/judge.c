@@ -77,6 +77,18 @@ bool fl_judge_has_verification(const fl_judge *judge) {
     return judge->required->len > 0 || judge->forbidden->len > 0 || judge->check_command;
 }
 
+static bool any_matches(const GPtrArray *patterns, const char *text) {
+    bool matches = false;
+    for (guint i = 0; !matches && i < patterns->len; i++) {
+        matches = g_regex_match(patterns->pdata[i], text, 0, NULL);
+    }
+    return matches;
+}
+
+bool fl_judge_is_verdict(const fl_judge *judge, const char *text) {
+    return any_matches(judge->required, text) || any_matches(judge->forbidden, text);
+}
+
 static bool has_tolerance(const fl_judge *judge) {
     return judge->tolerance.relative > 0 || judge->tolerance.absolute > 0;
 }

@@ -30,6 +30,9 @@ void fl_judge_close(fl_judge *judge);
 /* Whether the program's own verification was declared. */
 bool fl_judge_has_verification(const fl_judge *judge);
 
+/* Whether --pass or --fail matches the text. */
+bool fl_judge_is_verdict(const fl_judge *judge, const char *text);
+
 /* Whether a run succeeds only if its files are the golden ones, or close to them. */
 bool fl_judge_needs_golden_files(const fl_judge *judge);
 

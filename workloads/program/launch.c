@@ -1,5 +1,6 @@
 #include "workloads/program/launch.h"
 
+#include "compiler/system_calls.h"
 #include "workloads/program/confine.h"
 #include "workloads/program/scratch.h"
 
@@ -81,7 +82,7 @@ static bool place_descriptors(const preparation *plan, int lifeline, int *rules)
         wanted[i] = wanted[i] > 0 ? fcntl(wanted[i], F_DUPFD_CLOEXEC, FL_FD_END) : 0;
     }
     /* Another thread may have a file open that was not marked so. */
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    syscall(FL_SYS_CLOSE_RANGE, STDERR_FILENO + 1, ~0U, FL_CLOSE_RANGE_CLOEXEC);
     for (int i = 0; i < (int)G_N_ELEMENTS(wanted); i++) {
         if (wanted[i] != 0 && dup2(wanted[i], FL_FD_CONTROL + i) < 0) {
             return false;
@@ -155,8 +156,8 @@ bool fl_child_start(fl_child *child, const fl_run_cell *cell, const fl_launch *l
         close(ends[0]);
         return fl_fail(error, FL_CANNOT_RUN, "cannot start a process: %s", g_strerror(cause));
     }
-    *child =
-        (fl_child){.pid = pid, .handle = (int)syscall(SYS_pidfd_open, pid, 0), .control = ends[0]};
+    *child = (fl_child){
+        .pid = pid, .handle = (int)syscall(FL_SYS_PIDFD_OPEN, pid, 0), .control = ends[0]};
     if (plan.failed_step) {
         fl_child_stop(child);
         return fl_fail(error, FL_CANNOT_RUN, "%s: %s; could not %s", launch->arguments[0],

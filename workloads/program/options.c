@@ -2,7 +2,7 @@
 #include "workloads/program/judge.h"
 #include "workloads/program/program.h"
 
-#define JUDGING (FL_COMMAND_VERIFY | FL_COMMAND_INJECT)
+#define JUDGING (FL_COMMAND_VERIFY | FL_COMMAND_INJECT | FL_COMMAND_PREDICT)
 
 const fl_option fl_program_options[] = {
     {.name = "dtype", /* taken by no command: operands have their own types */

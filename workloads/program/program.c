@@ -97,9 +97,13 @@ static void record_facts(fl_program *program) {
             files, fl_json_text(fl_short_path(fl_outputs_at(&program->judge.golden, i)->name)));
     }
     json_object_update_new(
-        context->facts, json_pack("{sosIsOso}", "criterion", fl_json_text(criterion),
-                                  "instructions", (json_int_t)program->instructions, "optimisation",
+        context->facts, json_pack("{sosOso}", "criterion", fl_json_text(criterion), "optimisation",
                                   program->catalog.optimisation, "outputs", files));
+    if (program->instructions > 0) {
+        json_object_set_new(context->facts, "instructions",
+                            json_integer((json_int_t)program->instructions));
+        json_object_set_new(context->facts, "native_seconds", json_real(program->cpu_seconds));
+    }
     if (program->catalog.is_duplicated) {
         json_object_set_new(context->facts, "protected", json_true());
     }
@@ -111,7 +115,8 @@ static void record_facts(fl_program *program) {
 static bool prepare_trials(fl_program *program, fl_error *error) {
     const fl_experiment *experiment = program->context->experiment;
     const bool injects = experiment->command == FL_COMMAND_INJECT;
-    if (!fl_run_golden(program, injects, error)) {
+    const bool predicts = experiment->command == FL_COMMAND_PREDICT;
+    if (!(predicts ? fl_trace_program(program, error) : fl_run_golden(program, injects, error))) {
         return false;
     }
     if (fl_option_is(experiment, "protect", "duplicate") && !program->catalog.is_duplicated) {
@@ -207,7 +212,12 @@ static bool verify(void *opened, bool *passed, G_GNUC_UNUSED fl_error *error) {
 }
 
 static bool golden(void *opened, fl_golden *found, fl_error *error) {
-    const fl_program *program = opened;
+    fl_program *program = opened;
+    fl_error untraced;
+    if (fl_has_default_faults(program->context->experiment) &&
+        !fl_trace_program(program, &untraced)) {
+        fl_note(program->context, "No features are stored: %s.", untraced.message);
+    }
     *found = (fl_golden){(const fl_site *)(void *)program->sites->data, program->sites->len,
                          fl_program_columns, FL_CELL_COUNT};
     return !program->objection ||

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
@@ -63,25 +62,20 @@ static char **make_environment(const char *runtime) {
     return pad(environment);
 }
 
+static void leave_session(void *unused G_GNUC_UNUSED) {
+    setsid();
+}
+
 /* A process outside our session, which waits for the lifeline to close and removes the folder. */
 static bool start_janitor(fl_sandbox *sandbox) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, sandbox->lifeline[0], STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    char *arguments[] = {"sh", "-c", "read _; rm -rf -- \"$0\" || rm -rf -- \"$0\"", sandbox->path,
-                         NULL};
-    char *environment[] = {"PATH=/usr/bin:/bin", NULL};
-    errno =
-        posix_spawn(&sandbox->janitor, "/bin/sh", &actions, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return errno == 0;
+    const char *const arguments[] = {
+        "/bin/sh", "-c", "read _; rm -rf -- \"$0\" || rm -rf -- \"$0\"", sandbox->path, NULL};
+    const char *const environment[] = {"PATH=/usr/bin:/bin", NULL};
+    const GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
+    return g_spawn_async_with_pipes_and_fds(NULL, arguments, environment, flags, leave_session,
+                                            NULL, sandbox->lifeline[0], -1, -1, NULL, NULL, 0,
+                                            &sandbox->janitor, NULL, NULL, NULL, NULL);
 }
 
 /* Files in memory are much quicker to make and remove, but a container may allow few. */

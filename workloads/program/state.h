@@ -46,5 +46,15 @@ typedef struct {
  * the latter also find the sites. */
 bool fl_run_golden(fl_program *program, bool injects, fl_error *error);
 
+/* A traced run, which is also the first fault-free run if there has been none. Returns its survey.
+ */
+GBytes *fl_run_traced(fl_program *program, double *seconds, fl_error *error);
+
+/* trace.c: adds the features to the facts. */
+bool fl_trace_program(fl_program *program, fl_error *error);
+
+/* Whether the experiment's faults are those that the features describe. */
+bool fl_has_default_faults(const fl_experiment *experiment);
+
 /* campaign.c */
 bool fl_run_program_trials(fl_program *program, const fl_batch *batch, fl_error *error);
