@@ -7,6 +7,7 @@ add_library(fl_cli STATIC
   command.c
   console.c
   experiment.c
+  help.c
   output.c
   settings.c
   suite.c

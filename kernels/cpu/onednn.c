@@ -7,13 +7,15 @@
 
 #include <glib.h>
 #include <omp.h>
+#include <string.h>
 
 /* Each number of rows needs its own compiled kernel. Tall products are cut into pieces of a
  * multiple of ROW_STEP rows and a remainder, which bounds the kernels that one layer can need. */
 enum {
     ROW_STEP = 64,
     MOST_UNCUT_ROWS = 256,
-    MOST_ROWS = 2048
+    MOST_ROWS = 2048,
+    MOST_LONE_INPUTS = 1024
 };
 
 struct fl_onednn_product {
@@ -117,6 +119,8 @@ static dnnl_status_t plan_rows(dnnl_primitive_desc_t *plan, const fl_onednn_prod
     g_auto(dnnl_primitive_attr_t) attributes = NULL;
     dnnl_primitive_attr_create(&attributes);
     dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user);
+    /* ONEDNN_DEFAULT_FPMATH_MODE, which people set for PyTorch, would turn fp32 into bf16. */
+    dnnl_primitive_attr_set_fpmath_mode(attributes, dnnl_fpmath_mode_strict);
     return fl_describe_product(plan, product->onednn->engine, product->convolution, x,
                                product->weights_layout ? product->weights_layout : wanted, bias, y,
                                attributes);
@@ -282,6 +286,29 @@ static size_t next_piece(const fl_onednn_product *product, size_t rows) {
     return MIN(rows / ROW_STEP * ROW_STEP, MOST_ROWS);
 }
 
+static bool run_rows(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
+                     size_t rows, fl_error *error) {
+    dnnl_primitive_t kernel = kernel_for(product, rows, error);
+    return kernel && run_kernel(onednn, product, kernel, y, x, error);
+}
+
+/* Version 3's matmul sums a long row in another order when it is alone, so it is given twice. */
+static bool needs_company(const fl_onednn_product *product) {
+    return DNNL_VERSION_MAJOR >= 3 && !product->convolution &&
+           product->shape.inputs > MOST_LONE_INPUTS;
+}
+
+static bool run_row_twice(fl_onednn *onednn, fl_onednn_product *product, void *y, size_t y_bytes,
+                          const void *x, size_t x_bytes, fl_error *error) {
+    g_autofree char *x_pair = g_malloc_n(2, x_bytes);
+    g_autofree char *y_pair = g_malloc_n(2, y_bytes);
+    memcpy(x_pair, x, x_bytes);
+    memcpy(x_pair + x_bytes, x, x_bytes);
+    const bool ran = run_rows(onednn, product, y_pair, x_pair, 2, error);
+    memcpy(y, y_pair, y_bytes);
+    return ran;
+}
+
 bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const void *x,
                    size_t rows, fl_error *error) {
     const size_t x_row = product->shape.inputs * dnnl_data_type_size(product->shape.type);
@@ -290,9 +317,12 @@ bool fl_onednn_run(fl_onednn *onednn, fl_onednn_product *product, void *y, const
     omp_set_num_threads(onednn->single_threaded || is_general_gemm(product) ? 1 : threads);
     bool ran = true;
     for (size_t done = 0; ran && done < rows; done += next_piece(product, rows - done)) {
-        dnnl_primitive_t kernel = kernel_for(product, next_piece(product, rows - done), error);
-        ran = kernel && run_kernel(onednn, product, kernel, (char *)y + done * y_row,
-                                   (const char *)x + done * x_row, error);
+        const size_t piece = next_piece(product, rows - done);
+        char *y_piece = (char *)y + done * y_row;
+        const char *x_piece = (const char *)x + done * x_row;
+        ran = piece == 1 && needs_company(product)
+                  ? run_row_twice(onednn, product, y_piece, y_row, x_piece, x_row, error)
+                  : run_rows(onednn, product, y_piece, x_piece, piece, error);
     }
     omp_set_num_threads(threads);
     return ran;
