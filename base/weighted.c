@@ -5,6 +5,10 @@
 /* With fewer effective events, their weights say too little about those of others. */
 #define FEW_EVENTS 5.0
 
+/* The heaviest event seen is seldom the heaviest that matters. With 1 here, 2% of simulated 99%
+ * intervals lay below the truth; docs/sampling.md has the figures for this value. */
+#define HEAVIER 2.5
+
 /* Trials without the event that are imagined beside the real ones, so that the variance is not 0
  * when every trial has it. */
 #define IMAGINED_TRIALS 4.0
@@ -33,7 +37,8 @@ static double effective_count(fl_weights weights) {
 /* Moves `seen` towards `bound`, by less the more events there are. */
 static double unseen_weight(fl_weights events, double seen, double bound) {
     const double count = fmin(effective_count(events), (double)events.count);
-    return count < FEW_EVENTS ? bound : seen * pow(bound / seen, 1 / (count + 1));
+    return count < FEW_EVENTS ? bound
+                              : fmin(HEAVIER * seen * pow(bound / seen, 1 / (count + 1)), bound);
 }
 
 /* The gamma distribution's quantile that matches the normal one `z`, by Wilson and Hilferty. */

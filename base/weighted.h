@@ -3,8 +3,8 @@
  * A sum of weights is treated as a gamma variable of the same mean and variance, and its upper
  * bound allows for one more event, as Fay and Feuer do for standardised rates. They give that
  * event the largest weight possible, `bound`, which would hide all that the sampling gained. Here
- * it has that weight only while events are few, and then one that tends to the largest seen. So
- * these intervals assume that faults much heavier than any event seen do not matter.
+ * it has that weight only while events are few, and then one that tends to a few times the largest
+ * seen. So these intervals assume that faults much heavier than any event seen do not matter.
  * fl_weighted_ceiling assumes nothing. */
 #pragma once
 

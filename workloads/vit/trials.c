@@ -23,6 +23,7 @@ struct fl_trials {
     const fl_layer **site_layers;
     size_t site_count;
     fl_proposal *proposal;
+    bool scouted;
     fl_cache *cache;
     const fl_golden_image **cached; /* the images that it holds, in order */
     size_t cached_count;
@@ -206,11 +207,46 @@ static bool run_faults(fl_trials *run, fl_fault *faults, size_t count, const fl_
     return true;
 }
 
+static bool scout_image(const fl_trials *run, const crew *own, const void *items G_GNUC_UNUSED,
+                        size_t place, size_t count G_GNUC_UNUSED, fl_error *error) {
+    g_autofree float *logits = g_new(float, run->study->config->classes);
+    if (!run_images(run, own, place, 1, fl_surveyor_tape(own->surveyor), logits, error)) {
+        return false;
+    }
+    fl_surveyor_scout(own->surveyor, logits, run->cached[place]);
+    return own->space->device->ops->finish(own->space->device, error);
+}
+
+/* It waits for the first batch, which brings the sampler, and depends on nothing else in it. */
+static bool scout(fl_trials *run, const fl_sampler *sampler, fl_error *error) {
+    for (uint32_t site = 0; site < run->site_count; site++) {
+        if (fl_sampler_share(sampler, site) > 0) {
+            fl_proposal_add_site(run->proposal, sampler, site, run->site_layers[site]);
+        }
+    }
+    size_t count = 0;
+    const size_t *scouts = fl_proposal_scouts(run->proposal, &count);
+    run->cached_count = 0;
+    for (size_t first = 0; first < count; first += run->cache->capacity) {
+        const size_t taken = MIN(run->cache->capacity, count - first);
+        for (size_t i = 0; i < taken; i++) {
+            run->cached[i] = &g_array_index(run->study->golden, fl_golden_image, scouts[first + i]);
+        }
+        if (!share_out(run, scout_image, NULL, taken, 1, error)) {
+            return false;
+        }
+    }
+    run->scouted = true;
+    return true;
+}
+
 bool fl_trials_run(fl_trials *run, const fl_batch *batch, fl_error *error) {
+    if (run->proposal && !run->scouted && !scout(run, batch->sampler, error)) {
+        return false;
+    }
     g_autofree fl_fault *faults = g_memdup2(batch->faults, batch->count * sizeof *faults);
     for (size_t i = 0; run->proposal && i < batch->count; i++) {
-        fl_proposal_draw_image(run->proposal, batch->sampler, run->site_layers[faults[i].site],
-                               &faults[i]);
+        fl_proposal_draw_image(run->proposal, run->site_layers[faults[i].site], &faults[i]);
     }
     return run_faults(run, faults, batch->count, batch, error);
 }

@@ -12,7 +12,7 @@ struct fl_proposal {
     bool in_range;
     fl_transpose *transpose;
     fl_mixture *mixture;
-    fl_repertoire *repertoires; /* by layer number; each is filled with its first fault */
+    fl_repertoire *repertoires; /* by layer number; empty where no fault is drawn */
 };
 
 struct fl_surveyor {
@@ -76,21 +76,30 @@ void fl_proposal_free(fl_proposal *proposal) {
     }
 }
 
-void fl_proposal_draw_image(fl_proposal *proposal, const fl_sampler *sampler, const fl_layer *layer,
-                            fl_fault *fault) {
-    if (fl_is_attention(layer)) {
-        return;
-    }
+void fl_proposal_add_site(fl_proposal *proposal, const fl_sampler *sampler, uint32_t site,
+                          const fl_layer *layer) {
     const fl_target target = proposal->target;
     const size_t number = fl_layer_number(proposal->study->model, layer);
-    if (proposal->repertoires[number].count == 0) {
-        fl_repertoire_init(&proposal->repertoires[number], sampler, fault->site,
+    if (!fl_is_attention(layer)) {
+        fl_repertoire_init(&proposal->repertoires[number], sampler, site,
                            fl_target_type(layer, target),
                            proposal->in_range ? &proposal->study->ranges[number][target] : NULL);
     }
+}
+
+const size_t *fl_proposal_scouts(const fl_proposal *proposal, size_t *count) {
+    return fl_mixture_scouts(proposal->mixture, count);
+}
+
+void fl_proposal_draw_image(const fl_proposal *proposal, const fl_layer *layer, fl_fault *fault) {
+    if (fl_is_attention(layer)) {
+        return;
+    }
+    const size_t number = fl_layer_number(proposal->study->model, layer);
     fl_random random = fl_random_stream(proposal->seed, "image by importance", fault->trial);
-    fault->position = fl_mixture_draw_image(proposal->mixture, &random) *
-                      fl_target_rows(layer, target) * fl_target_columns(layer, target);
+    fault->position = fl_mixture_draw_image(proposal->mixture, number, &random) *
+                      fl_target_rows(layer, proposal->target) *
+                      fl_target_columns(layer, proposal->target);
 }
 
 fl_surveyor *fl_surveyor_new(const fl_proposal *proposal, fl_device *device) {
@@ -116,10 +125,10 @@ const fl_tape *fl_surveyor_tape(const fl_surveyor *surveyor) {
 /* The draws for one image. */
 typedef struct {
     const fl_proposal *proposal;
+    size_t place; /* in the golden set */
     const fl_job *jobs;
     size_t waiting; /* the jobs before this one are in layers not yet visited */
     fl_fragility fragility;
-    double boosts[FL_LENSES];
     fl_error *error;
     bool failed;
 } survey;
@@ -132,19 +141,6 @@ typedef struct {
     size_t row;
 } draw;
 
-static fl_lens draw_lens(const double boosts[FL_LENSES], fl_random *random) {
-    double total = 0;
-    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
-        total += boosts[lens];
-    }
-    double left = total * fl_random_unit(random);
-    fl_lens lens = 0;
-    for (; lens + 1 < FL_LENSES && left >= boosts[lens]; lens++) {
-        left -= boosts[lens];
-    }
-    return lens;
-}
-
 static int by_row(const void *left, const void *right) {
     const draw *a = left;
     const draw *b = right;
@@ -152,12 +148,12 @@ static int by_row(const void *left, const void *right) {
 }
 
 /* Any lens could have drawn the fault, so its weight counts them all. */
-static void finish_draw(const survey *image, const fl_scoring *scoring, draw *drawn) {
+static void finish_draw(const double boosts[FL_LENSES], const fl_scoring *scoring, draw *drawn) {
     const size_t columns = scoring->slope->columns;
     const size_t item = fl_scores_draw(&scoring->faults, drawn->lens, &drawn->random);
     double boost = 0;
     for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
-        boost += image->boosts[lens] * fl_scores_boost(&scoring->rows, lens, drawn->row) *
+        boost += boosts[lens] * fl_scores_boost(&scoring->rows, lens, drawn->row) *
                  fl_scores_boost(&scoring->faults, lens, item);
     }
     const fl_fault *kind = &scoring->repertoire->faults[item / columns];
@@ -170,15 +166,17 @@ static void finish_draw(const survey *image, const fl_scoring *scoring, draw *dr
 static bool draw_in_layer(const survey *image, const fl_slope *slope, const fl_job *jobs,
                           size_t count) {
     const fl_proposal *proposal = image->proposal;
-    const fl_repertoire *repertoire =
-        &proposal->repertoires[fl_layer_number(proposal->study->model, slope->layer)];
+    const size_t number = fl_layer_number(proposal->study->model, slope->layer);
+    const fl_repertoire *repertoire = &proposal->repertoires[number];
+    double boosts[FL_LENSES];
+    fl_mixture_boosts(proposal->mixture, number, image->place, boosts);
     g_auto(fl_scoring) scoring;
     fl_scoring_init(&scoring, slope, repertoire, image->fragility);
     g_autofree draw *draws = g_new(draw, count);
     for (size_t i = 0; i < count; i++) {
         fl_fault *fault = jobs[i].fault;
         fl_random random = fl_random_stream(proposal->seed, "fault by importance", fault->trial);
-        const fl_lens lens = draw_lens(image->boosts, &random);
+        const fl_lens lens = (fl_lens)fl_draw_in_proportion(boosts, FL_LENSES, &random);
         const size_t row = fl_scores_draw(&scoring.rows, lens, &random);
         draws[i] = (draw){fault, random, lens, row};
     }
@@ -190,7 +188,7 @@ static bool draw_in_layer(const survey *image, const fl_slope *slope, const fl_j
         if (scoring.faults.allowed == 0) {
             return fl_fail_out_of_range(draws[i].fault, repertoire->range, image->error);
         }
-        finish_draw(image, &scoring, &draws[i]);
+        finish_draw(boosts, &scoring, &draws[i]);
     }
     return true;
 }
@@ -224,18 +222,39 @@ static fl_fragility fragility_of(const fl_model *model, const fl_answer *answer,
                           (float)(0.3 * exp(-deviations * deviations / 4))};
 }
 
+static survey start_survey(const fl_proposal *proposal, const float *logits,
+                           const fl_golden_image *golden) {
+    const fl_study *study = proposal->study;
+    return (survey){.proposal = proposal,
+                    .place = (size_t)(golden - (const fl_golden_image *)study->golden->data),
+                    .fragility = fragility_of(study->model, &golden->answer, logits)};
+}
+
+static void scout_layer(void *context, const fl_slope *slope) {
+    const survey *image = context;
+    const fl_proposal *proposal = image->proposal;
+    const size_t number = fl_layer_number(proposal->study->model, slope->layer);
+    if (proposal->repertoires[number].count > 0) {
+        g_auto(fl_scoring) scoring;
+        fl_scoring_init(&scoring, slope, &proposal->repertoires[number], image->fragility);
+        fl_mixture_set_threat(proposal->mixture, number, image->place,
+                              scoring.rows.totals[FL_THREAT_8]);
+    }
+}
+
+void fl_surveyor_scout(fl_surveyor *surveyor, const float *logits, const fl_golden_image *golden) {
+    survey image = start_survey(surveyor->proposal, logits, golden);
+    fl_gradient_run(surveyor->gradient, logits, golden->answer.top,
+                    surveyor->proposal->study->model->layers, scout_layer, &image);
+}
+
 bool fl_surveyor_draw(fl_surveyor *surveyor, const float *logits, const fl_job *jobs, size_t count,
                       fl_error *error) {
-    const fl_study *study = surveyor->proposal->study;
-    const fl_answer *answer = &jobs->golden->answer;
-    survey image = {.proposal = surveyor->proposal,
-                    .jobs = jobs,
-                    .waiting = count,
-                    .fragility = fragility_of(study->model, answer, logits),
-                    .error = error};
-    fl_mixture_boosts(surveyor->proposal->mixture,
-                      (size_t)(jobs->golden - (const fl_golden_image *)study->golden->data),
-                      image.boosts);
-    fl_gradient_run(surveyor->gradient, logits, answer->top, jobs->layer, visit_layer, &image);
+    survey image = start_survey(surveyor->proposal, logits, jobs->golden);
+    image.jobs = jobs;
+    image.waiting = count;
+    image.error = error;
+    fl_gradient_run(surveyor->gradient, logits, jobs->golden->answer.top, jobs->layer, visit_layer,
+                    &image);
     return !image.failed;
 }

@@ -17,9 +17,14 @@ bool fl_choose_sampling(fl_context *context, bool *by_importance, fl_error *erro
 fl_proposal *fl_proposal_new(const fl_study *study, fl_error *error);
 void fl_proposal_free(fl_proposal *proposal);
 
-/* Moves the fault to its image. Call it for each fault, from one thread, before the next. */
-void fl_proposal_draw_image(fl_proposal *proposal, const fl_sampler *sampler, const fl_layer *layer,
-                            fl_fault *fault);
+/* Before any draw, and once: takes the faults that each selected site can get. Then each of the
+ * scouts, which are places in the golden set, must go through fl_surveyor_scout. */
+void fl_proposal_add_site(fl_proposal *proposal, const fl_sampler *sampler, uint32_t site,
+                          const fl_layer *layer);
+const size_t *fl_proposal_scouts(const fl_proposal *proposal, size_t *count);
+
+/* Moves the fault to its image. */
+void fl_proposal_draw_image(const fl_proposal *proposal, const fl_layer *layer, fl_fault *fault);
 
 /* One crew's room for the rest of the draw. */
 typedef struct fl_surveyor fl_surveyor;
@@ -28,8 +33,11 @@ typedef struct fl_surveyor fl_surveyor;
 fl_surveyor *fl_surveyor_new(const fl_proposal *proposal, fl_device *device);
 void fl_surveyor_free(fl_surveyor *surveyor);
 
-/* The tape that must take an image's fault-free pass before its faults are drawn. */
+/* The tape that must take an image's fault-free pass before the next two functions. */
 const fl_tape *fl_surveyor_tape(const fl_surveyor *surveyor);
+
+/* Adds up the threats in each layer of the taped image. Surveyors may do so at once. */
+void fl_surveyor_scout(fl_surveyor *surveyor, const float *logits, const fl_golden_image *golden);
 
 /* Rewrites the faults of the taped image's jobs, which are in the order of their layers. Fails if
  * a row has no fault that stays in range. */

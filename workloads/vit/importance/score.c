@@ -1,14 +1,19 @@
 #include "workloads/vit/importance/score.h"
 
-/* Stands for any change too large to compute with, and for one that is not finite. */
+/* These stand for any change too large to compute with, and for one that is not finite. */
 #define HUGE_CHANGE 1e12F
+#define ENDLESS_CHANGE 1e18F
 
-/* Threats run from this, whose eighth power a float still holds, to 1, which stands for closing
- * the margin so many times over. */
+/* A float still holds the eighth power of the least threat. LayerNorm often absorbs a finite
+ * change however large it is, so only one that is not finite has a threat of 1. */
 #define LEAST_THREAT 1e-4F
-#define SURE_CLOSING 1.25F
+#define THREAT_OF_THE_MARGIN 0.68F
+#define MOST_FINITE_THREAT 0.85F
 
-/* The least score through the quiet lens, which makes it draw evenly where it sees nothing. */
+/* A change of this many times its row's root mean square is as large as any. */
+#define LARGE_DEVIATIONS 6
+
+/* The least score, which makes a lens draw evenly where it sees nothing. */
 #define LEAST_SCORE 1e-20F
 
 /* A large change also acts where the gradient does not point: through what is not linear, and
@@ -19,7 +24,7 @@
 
 static float change_of(double before, double after) {
     const double change = after - before;
-    return isfinite(change) ? (float)CLAMP(change, -HUGE_CHANGE, HUGE_CHANGE) : HUGE_CHANGE;
+    return isfinite(change) ? (float)CLAMP(change, -HUGE_CHANGE, HUGE_CHANGE) : ENDLESS_CHANGE;
 }
 
 static bool allows(const fl_repertoire *repertoire, double after) {
@@ -109,15 +114,11 @@ static void find_sensitivities(fl_scoring *scoring) {
     }
 }
 
-/* Turns changes in a row's stored values, one for each column, into threats. */
-static void guess_threats(const fl_scoring *scoring, size_t row, float *changes) {
-    const fl_slope *slope = scoring->slope;
-    const float *gradient = slope->gradient + row * slope->columns;
+/* Turns changes in a row's stored values, one for each column, into those that the gradient is
+ * about. */
+static void convey_changes(const fl_slope *slope, size_t row, float *changes) {
     const float *column_scales = slope->column_scales;
     const float row_scale = slope->row_scales[row];
-    const float stray = STRAY_SHARE * scoring->sensitivities[row];
-    const float least = stray > 0 ? fmaxf(scoring->fragility.tie, LEAST_THREAT) : LEAST_THREAT;
-    const float unit = 1 / (SURE_CLOSING * scoring->fragility.margin);
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
         changes[i] *= row_scale * column_scales[i];
@@ -129,11 +130,22 @@ static void guess_threats(const fl_scoring *scoring, size_t row, float *changes)
             changes[i] = fl_rough_gelu(values[i] + changes[i]) - fl_rough_gelu(values[i]);
         }
     }
+}
+
+/* Turns those into threats. */
+static void guess_threats(const fl_scoring *scoring, size_t row, float *changes) {
+    const fl_slope *slope = scoring->slope;
+    const float *gradient = slope->gradient + row * slope->columns;
+    const float stray = STRAY_SHARE * scoring->sensitivities[row];
+    const float least = stray > 0 ? fmaxf(scoring->fragility.tie, LEAST_THREAT) : LEAST_THREAT;
+    const float unit = THREAT_OF_THE_MARGIN / scoring->fragility.margin;
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
+        const float size = fabsf(changes[i]);
         const float push = -gradient[i] * changes[i];
-        const float threat = (MAX(push, 0) + stray * fabsf(changes[i])) * unit;
-        changes[i] = threat > least ? MIN(threat, 1) : least; /* and never NaN */
+        const float threat = (MAX(push, 0) + stray * size) * unit;
+        const float most = size > ENDLESS_CHANGE / 2 ? 1 : MOST_FINITE_THREAT;
+        changes[i] = threat > least ? MIN(threat, most) : least; /* and never NaN */
     }
 }
 
@@ -151,6 +163,8 @@ static void score_whole_row(fl_scoring *scoring, size_t row, float *falls, float
         falls[i] = scoring->repertoire->reach[bits >> shift][0];
         rises[i] = scoring->repertoire->reach[bits >> shift][1];
     }
+    convey_changes(slope, row, falls);
+    convey_changes(slope, row, rises);
     guess_threats(scoring, row, falls);
     guess_threats(scoring, row, rises);
 #pragma omp simd
@@ -171,6 +185,19 @@ static void score_whole_row(fl_scoring *scoring, size_t row, float *falls, float
     scores[FL_QUIET][row] = LEAST_SCORE + scoring->sensitivities[row];
 }
 
+/* The class token gets a third of the draws for large changes, whatever its gradient, since the
+ * head reads it. The rest go by sensitivity. */
+static void score_rows_for_large_changes(fl_scoring *scoring) {
+    const fl_slope *slope = scoring->slope;
+    float *scores = scoring->rows.scores[FL_LARGE];
+    float total = 0;
+    for (size_t row = 0; row < slope->rows; row++) {
+        scores[row] = LEAST_SCORE + scoring->sensitivities[row];
+        total += scores[row];
+    }
+    scores[0] += slope->layer->kind == FL_EMBED ? 0 : total / 2;
+}
+
 void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repertoire *repertoire,
                      fl_fragility fragility) {
     *scoring = (fl_scoring){.slope = slope,
@@ -185,6 +212,7 @@ void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repert
     for (size_t row = 0; row < slope->rows; row++) {
         score_whole_row(scoring, row, falls, rises);
     }
+    score_rows_for_large_changes(scoring);
     add_up(&scoring->rows);
 }
 
@@ -196,19 +224,34 @@ void fl_scoring_clear(fl_scoring *scoring) {
     }
 }
 
-/* Above the default thresholds, for any number of tiles; it must not depend on --protect. Integer
- * checksums are exact, and their roundoff is 0. */
-static float quiet_limit(fl_dtype dtype, const double *values, size_t count) {
-    double squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        squares += values[i] * values[i];
+/* One row's stored values, and what counts as a small and as a large change to them. */
+typedef struct {
+    size_t row;
+    const double *values;
+    float quiet; /* in stored units */
+    float large; /* in what they stand for */
+} row_sizes;
+
+/* A quiet change may pass a default threshold, with any number of tiles; the limit must not
+ * depend on --protect. Integer checksums are exact, and their roundoff is 0. */
+static row_sizes measure_row(const fl_slope *slope, size_t row, const double *values) {
+    double stored = 0;
+    double meant = 0;
+    for (size_t i = 0; i < slope->columns; i++) {
+        const double value = values[i] * slope->row_scales[row] * slope->column_scales[i];
+        stored += values[i] * values[i];
+        meant += value * value;
     }
-    return (float)((dtype == FL_FP32 ? 64 : 8) * fl_dtype_roundoff(dtype) * sqrt(squares));
+    const double roundoffs = slope->dtype == FL_FP32 ? 64 : 8;
+    return (row_sizes){row, values,
+                       (float)(roundoffs * fl_dtype_roundoff(slope->dtype) * sqrt(stored)),
+                       (float)(LARGE_DEVIATIONS * sqrt(meant / (double)slope->columns))};
 }
 
 /* Scores one of the repertoire's faults in every column of a row. */
-static void score_fault(fl_scoring *scoring, size_t row, size_t place, const double *values,
-                        float quiet) {
+static void score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t place) {
+    const size_t row = sizes->row;
+    const float quiet = sizes->quiet;
     const fl_slope *slope = scoring->slope;
     const fl_fault *fault = &scoring->repertoire->faults[place];
     float *scores[FL_LENSES];
@@ -220,11 +263,18 @@ static void score_fault(fl_scoring *scoring, size_t row, size_t place, const dou
         const uint64_t bits = fl_bits_at(slope->dtype, slope->stored, row * slope->columns + i);
         const double after = fl_dtype_decode(slope->dtype, fl_fault_apply(fault, bits));
         const bool allowed = allows(scoring->repertoire, after);
-        threats[i] = change_of(values[i], after);
+        threats[i] = change_of(sizes->values[i], after);
         const float size = fabsf(threats[i]);
         scoring->faults.allowed += allowed;
         scores[FL_EVEN][i] = allowed;
         scores[FL_QUIET][i] = size < quiet ? 0.1F + sqrtf(size / quiet) : 0;
+    }
+    convey_changes(slope, row, threats);
+#pragma omp simd
+    for (size_t i = 0; i < slope->columns; i++) {
+        const float share = fabsf(threats[i]) / sizes->large;
+        const float size = share > LEAST_THREAT ? MIN(share, 1) : LEAST_THREAT;
+        scores[FL_LARGE][i] = scores[FL_EVEN][i] * (size * size) * (size * size);
     }
     guess_threats(scoring, row, threats);
 #pragma omp simd
@@ -246,10 +296,10 @@ void fl_score_row(fl_scoring *scoring, size_t row) {
     for (size_t i = 0; i < slope->columns; i++) {
         values[i] = fl_value_at(slope->dtype, slope->stored, row * slope->columns + i);
     }
-    const float quiet = quiet_limit(slope->dtype, values, slope->columns);
+    const row_sizes sizes = measure_row(slope, row, values);
     scoring->faults.allowed = 0;
     for (size_t place = 0; place < scoring->repertoire->count; place++) {
-        score_fault(scoring, row, place, values, quiet);
+        score_fault(scoring, &sizes, place);
     }
     add_up(&scoring->faults);
 }

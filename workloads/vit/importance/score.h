@@ -14,6 +14,7 @@ typedef enum {
     FL_THREAT_2,
     FL_THREAT_4,
     FL_THREAT_8,
+    FL_LARGE, /* changes large for their row, whose effects no gradient foretells */
     FL_QUIET, /* changes small enough to hide in a checksum's rounding noise */
     FL_LENSES
 } fl_lens;
