@@ -12,7 +12,7 @@ import ctypes
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from sklearn import ensemble, kernel_ridge, neighbors, neural_network, svm, tree
 from sklearn import linear_model as linear
 from sklearn.model_selection import KFold
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 DOUBLES = ctypes.POINTER(ctypes.c_double)
 
 # Iterative solvers run to convergence here: at its default tolerance, scikit-learn's answer is

@@ -72,11 +72,27 @@ static bool check_headings(const GPtrArray *headings, fl_error *error) {
            fl_fail(error, FL_BAD_INPUT, "there are more than %d features", FL_MAX_FEATURES);
 }
 
+/* Remarks, such as "checked", are no features: their column gets no heading, and is not read. */
+static void drop_remarks(GPtrArray *headings, const fl_csv_reader *rows) {
+    g_autofree bool *is_read = g_new0(bool, headings->len);
+    g_auto(fl_csv_reader) ahead = fl_csv_reader_start(rows->rest, rows->separator);
+    while (fl_csv_reader_next(&ahead)) {
+        for (guint i = 0; i < MIN(ahead.cells->len, headings->len); i++) {
+            is_read[i] |= strspn(ahead.cells->pdata[i], "0123456789+-.") > 0;
+        }
+    }
+    for (guint i = 0; i < headings->len; i++) {
+        if (!is_read[i] && fixed_place(headings->pdata[i]) == FIXED_COUNT) {
+            g_clear_pointer(&headings->pdata[i], g_free);
+        }
+    }
+}
+
 static bool read_cell(fl_record *record, const char *heading, const char *cell, fl_error *error) {
     const size_t place = fixed_place(heading);
     if (place < FL_TEXT_COUNT) {
         /* The apostrophe that kept a spreadsheet from running it. */
-        fl_record_set(record, place,
+        fl_record_set(record, (fl_record_text)place,
                       cell + (cell[0] == '\'' && cell[1] && strchr("=+-@", cell[1])));
         return true;
     }
@@ -105,6 +121,9 @@ static bool check_record(const fl_record *record, fl_error *error) {
     if (!*record->texts[FL_NAME]) {
         return fl_fail(error, FL_BAD_INPUT, "the program has no name");
     }
+    if (g_regex_match_simple("^(grand )?totals?:?$", record->texts[FL_NAME], G_REGEX_CASELESS, 0)) {
+        return fl_fail(error, FL_BAD_INPUT, "a total is no program: remove this row, or rename it");
+    }
     if (!(isnan(trials) && isnan(total)) && (total != trials || trials != floor(trials))) {
         return fl_fail(error, FL_BAD_INPUT,
                        "success, sdc and interruption must be counts that add up to the trials");
@@ -118,7 +137,8 @@ static bool read_row(GPtrArray *dataset, const GPtrArray *headings, const GPtrAr
     g_autoptr(fl_record) record = fl_record_new();
     for (guint i = 0; i < cells->len; i++) {
         const char *cell = cells->pdata[i];
-        if (*cell && !read_cell(record, i < headings->len ? headings->pdata[i] : "", cell, error)) {
+        const char *heading = i < headings->len ? headings->pdata[i] : "";
+        if (*cell && heading && !read_cell(record, heading, cell, error)) {
             return false;
         }
     }
@@ -137,6 +157,7 @@ bool fl_dataset_parse_csv(GPtrArray *dataset, const char *text, fl_error *error)
             continue;
         }
         bool well = check_headings(headings, error);
+        drop_remarks(headings, &rows);
         while (well && fl_csv_reader_next(&rows)) {
             well = read_row(dataset, headings, rows.cells, error);
         }

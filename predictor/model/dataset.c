@@ -37,7 +37,7 @@ bool fl_record_is_labelled(const fl_record *record) {
 }
 
 bool fl_record_is_outside(const fl_record *record) {
-    return strcmp(record->texts[FL_SUITE], FL_CORPUS_SUITE) != 0;
+    return g_ascii_strcasecmp(record->texts[FL_SUITE], FL_CORPUS_SUITE) != 0;
 }
 
 double fl_record_rate(const fl_record *record, fl_outcome outcome) {

@@ -32,9 +32,9 @@ Test(data, csv_keeps_every_bit_and_text_that_looks_like_a_formula) {
     cr_expect_str_eq(((fl_record *)read->pdata[0])->texts[FL_INPUT], "-n 3, \"é\"; =1");
 }
 
-Test(data, a_spreadsheets_title_semicolons_and_capitals_change_nothing) {
+Test(data, a_spreadsheets_title_semicolons_capitals_and_remarks_change_nothing) {
     g_autoptr(GPtrArray) dataset = parse("Our programs;;\r\n\r\nShare;Name;Trials;SDC;Success;"
-                                         "Interruption;\r\n0.5;a;100;20;70;10;\r\n;;;\r\n");
+                                         "Interruption;Note;\r\n0.5;a;100;20;70;10;ok;\r\n;;;\r\n");
     cr_assert_eq(dataset->len, 1);
     cr_expect(fl_record_rate(dataset->pdata[0], FL_SDC) == 0.2 &&
               share_of(dataset->pdata[0]) == 0.5);
@@ -49,6 +49,7 @@ Test(data, a_bad_row_is_refused_with_its_line_and_cause) {
         {HEADER "a,,,100,70,20,10,0,5\n", "line 2: '5' is in a column with no name"},
         {HEADER "a,,,100,120,-30,10,0.5\n", "line 2: sdc is '-30'"},
         {HEADER "a,,,10,7,2,1,0.5\n", "at least 100 trials"},
+        {HEADER "Total,,,100,70,20,10,0.5\n", "a total is no program"},
         {HEADER ",,,100,70,20,10,0.5\n", "no name"},
         {"name,trials,x,X\n", "two columns are named 'x'"},
         {"hello\n", "neither a results file nor CSV"},

@@ -3,7 +3,15 @@
 import warnings
 
 import numpy as np
-from sklearn import ensemble, feature_selection, kernel_ridge, neighbors, neural_network, svm, tree
+from sklearn import (
+    ensemble,
+    feature_selection,
+    kernel_ridge,
+    neighbors,
+    neural_network,
+    svm,
+    tree,
+)
 from sklearn import linear_model as linear
 
 
