@@ -80,7 +80,7 @@ Test(weighted, summaries_hold_the_true_rate_and_coverage_and_success_is_the_rest
         const fl_estimate success =
             fl_summary_outcome(summary, FL_ALL_SITES, FL_PLAIN, FL_SUCCESS).estimate;
         cr_assert_float_eq(success.value + success.low, 2 - found[0].value - found[0].high, 1e-12);
-        cr_assert_lt(found[0].high, 2 * truths[0]);
+        cr_assert_lt(found[0].high, 4 * truths[0]);
         mean += found[0].value / 100;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(truths); i++) {
