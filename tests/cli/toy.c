@@ -8,6 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A slower build sets this. */
+#ifndef TOY_PACE
+#define TOY_PACE 1
+#endif
+
 static const fl_site sites[] = {{"left", 100, 1, FL_INT8, 0}, {"right", 28, 1, FL_INT8, 0}};
 static const fl_column columns[] = {{"square", FL_COLUMN_INTEGER}};
 static const fl_case cases[] = {{"toy", 1e6, 1e3, 1e4, 10}};
@@ -132,7 +137,7 @@ static bool list_cases(G_GNUC_UNUSED void *toy, const fl_case **list, size_t *co
 
 static bool time_runs(void *toy, G_GNUC_UNUSED size_t index, fl_variant variant, uint64_t runs,
                       double *seconds, fl_error *error) {
-    *seconds = (double)runs * (variant == FL_PROTECTED ? 1.25e-3 : 1e-3);
+    *seconds = TOY_PACE * (double)runs * (variant == FL_PROTECTED ? 1.25e-3 : 1e-3);
     g_usleep((gulong)(*seconds * 1e6));
     return !does(toy, "fail") || fl_fail(error, FL_CANNOT_RUN, "the toy's timer broke");
 }
