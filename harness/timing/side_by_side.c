@@ -14,7 +14,7 @@ enum {
     MOST_QUARTETS = 200 /* of one case in one round */
 };
 
-static const double slice_seconds = 1e-3;
+static const double slice_seconds = 5e-4;
 
 /* A case gets more rounds until its 99% intervals are no wider than this on either side. */
 static const double wanted_half_width = 0.02;
@@ -147,15 +147,17 @@ static bool time_case(contest *both, const schedule *plan, size_t round, json_t 
     return timed;
 }
 
-/* False if either build lacks the case. --seconds is each build's time over the fewest rounds. */
-static bool plan_case(const contest *both, const fl_run_case *timed, schedule *plan) {
+/* False if either build lacks the case. --seconds is each build's time over the fewest rounds.
+ * Later rounds are twice as long: they are needed where slices scatter, and a start is dear. */
+static bool plan_case(const contest *both, const fl_run_case *timed, size_t round, schedule *plan) {
     double quickest = INFINITY;
     for (size_t i = 0; i < timed->pair_count; i++) {
         quickest = fmin(quickest, timed->pairs[i].plain);
     }
     const double runs = ceil(slice_seconds / quickest);
     const double slices = fl_run_is_protected(both->run) ? 4 : 2;
-    const double quartets = fl_option_real(both->session->experiment, "seconds") / FEWEST_ROUNDS /
+    const double quartets = fl_option_real(both->session->experiment, "seconds") *
+                            (round < FEWEST_ROUNDS ? 1 : 2) / FEWEST_ROUNDS /
                             (slices * runs * quickest);
     *plan = (schedule){
         {SIZE_MAX, SIZE_MAX}, (uint64_t)runs, (size_t)CLAMP(ceil(quartets), 1, MOST_QUARTETS)};
@@ -189,7 +191,7 @@ static bool run_round(contest *both, size_t round, bool *more, fl_error *error) 
     for (size_t i = 0; well && i < both->run->case_count; i++) {
         json_t *record = json_array_get(json_object_get(both->fact, "cases"), i);
         schedule plan;
-        if (needs_round(record, round) && plan_case(both, &both->run->cases[i], &plan)) {
+        if (needs_round(record, round) && plan_case(both, &both->run->cases[i], round, &plan)) {
             well = time_case(both, &plan, round, record, error);
             *more = *more || needs_round(record, round + 1);
         }

@@ -53,7 +53,7 @@ static fl_table *table_of(const fl_comparison *comparison, bool times) {
     g_autoptr(GString) caption = g_string_new("Intervals at ");
     fl_append_readable(caption, fl_real_entry(comparison->request.confidence), "%");
     g_string_append_printf(
-        caption, "; `worse` and `better` allow for %zu comparisons. %s", comparison->tests,
+        caption, "; significance allows for %zu comparisons. %s", comparison->tests,
         times ? "A change is a share of the baseline's time."
               : "A rate's change is a difference; an overhead's is a share of the "
                 "baseline's ratio of protected to plain time.");
