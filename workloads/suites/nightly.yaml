@@ -18,7 +18,7 @@ entries:
   # Uniform faults do not depend on the activations, so the trials pair even if a change moves bits.
   - {<<: *vit, command: verify, crops: 50}
   - {<<: *vit, command: inject, sampling: uniform, trials: 3000}
-  - {<<: [*vit, *bench], seconds: 2}
+  - {<<: [*vit, *bench], batch: 1, seconds: 1}
 
   - {command: verify, workload: cg}
   - {command: inject, workload: cg, protect: invariant, trials: 1000}
