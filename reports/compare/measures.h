@@ -28,7 +28,7 @@ void fl_measure_predictor_error(fl_measuring *work, const fl_match *match);
 void fl_measure_predictor_time(fl_measuring *work);
 
 /* The record (harness/timing/rounds.h) of a case of the new run, if it was timed beside the very
- * build, libraries and inputs of the baseline; or NULL. */
+ * build, libraries, options and inputs of the baseline; or NULL. */
 const json_t *fl_side_by_side_record(const fl_match *match, const char *case_name);
 
 /* The run's case with this name, or NULL. */

@@ -16,6 +16,20 @@ const fl_run_case *fl_find_case(const fl_run *run, const char *name) {
     return NULL;
 }
 
+/* Both builds get the new run's options, so a slowdown that came with an option would not show. */
+static bool same_given_options(const fl_match *match) {
+    static const char *const harmless[] = {"seconds", "pairs", "confidence", "seed"};
+    json_auto_t *before = json_copy(match->before->given);
+    json_auto_t *after = json_copy(match->after->given);
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++) {
+        json_object_del(before, harmless[i]);
+        json_object_del(after, harmless[i]);
+    }
+    g_autoptr(GPtrArray) phrases = g_ptr_array_new_with_free_func(g_free);
+    fl_add_option_differences(phrases, &(fl_run){.options = before}, &(fl_run){.options = after});
+    return phrases->len == 0;
+}
+
 /* Why the other build's times do not stand for the baseline's; NULL if they do. */
 static const char *flaw_of(const fl_match *match) {
     const json_t *fact = json_object_get(match->after->facts, FL_SIDE_BY_SIDE);
@@ -28,6 +42,9 @@ static const char *flaw_of(const fl_match *match) {
     }
     if (!fl_same_member(fact, baseline, "libraries")) {
         return "the baseline's build now runs on other libraries";
+    }
+    if (!same_given_options(match)) {
+        return "the baseline's build was timed with the new options";
     }
     return fl_same_member(fact, baseline, "inputs")
                ? NULL

@@ -45,6 +45,8 @@ Test(compare, a_slower_build_fails_when_timed_beside_the_baseline) {
     cr_expect_str_eq(text(gbench, "benchmarks.13.name"), "new/toy/fp32/checksum/plain");
     cr_expect_float_eq(number(gbench, "benchmarks.13.real_time"), 1.1e6, 1e-3);
 
+    run(0, BENCH "-o wider.h5 --mischief drift");
+    expect_output(3, "compare wider.h5 new.h5", "timed with the new options");
     run_slow(BENCH "-o other.h5");
     expect_output(3, "compare other.h5 new.h5", "a build that is not the baseline's");
 }
