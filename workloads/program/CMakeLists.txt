@@ -16,8 +16,7 @@ add_library(fl_program STATIC
   program.c
   sandbox.c
   scratch.c
-  sources.c)
-target_link_libraries(fl_program PUBLIC fl_harness PRIVATE PkgConfig::seccomp)
+  sources.c
   trace.c)
 target_link_libraries(fl_program PUBLIC fl_harness PRIVATE fl_features PkgConfig::seccomp)
 if(TARGET faultline-runtime)
