@@ -126,8 +126,12 @@ void fl_reference_free(fl_reference *reference) {
     }
 }
 
+double fl_reference_value(const fl_reference *reference, size_t row, size_t column) {
+    return reference->values[row * reference->outputs + column];
+}
+
 double fl_reference_excess(const fl_reference *reference, size_t row, size_t column, double value) {
-    const double expected = reference->values[row * reference->outputs + column];
+    const double expected = fl_reference_value(reference, row, column);
     if (!isfinite(value)) {
         return INFINITY;
     }

@@ -13,3 +13,5 @@ void fl_reference_free(fl_reference *reference);
 
 /* An element's error over its tolerance: above 1 fails. Infinite if `value` is not finite. */
 double fl_reference_excess(const fl_reference *reference, size_t row, size_t column, double value);
+
+double fl_reference_value(const fl_reference *reference, size_t row, size_t column);

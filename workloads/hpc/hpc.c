@@ -49,7 +49,7 @@ static const fl_kernel *find_in(const char *path, const char *symbol) {
 }
 
 /* A backend that is named in the environment may bring the kernels with it. */
-static const fl_kernel *load_gpu_form(const char *name, fl_error *error) {
+const fl_kernel *fl_hpc_gpu_kernel(const char *name, fl_error *error) {
     g_autofree char *bare = fl_without_preset(name);
     g_autofree char *symbol = g_strconcat("fl_gpu_kernel_", bare, NULL);
     const fl_kernel *kernel = find_in(getenv("FAULTLINE_CUDA_BACKEND"), symbol);
@@ -65,7 +65,7 @@ static const fl_kernel *load_gpu_form(const char *name, fl_error *error) {
 static void *open_kernel(fl_context *context, fl_error *error) {
     const char *name = context->experiment->workload;
     const fl_kernel *kernel =
-        fl_stepped_on_gpu(context) ? load_gpu_form(name, error) : fl_hpc_kernel(name);
+        fl_stepped_on_gpu(context) ? fl_hpc_gpu_kernel(name, error) : fl_hpc_kernel(name);
     return kernel ? fl_stepped_open(context, kernel, error) : NULL;
 }
 
