@@ -14,3 +14,6 @@ add_library(bench-hpc-ceiling MODULE hpc_ceiling.c)
 target_include_directories(bench-hpc-ceiling PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(bench-hpc-ceiling PRIVATE -O3 -fopenmp-simd)
 add_subdirectory(nightly)
+
+add_executable(bench-repeat-trials repeat_trials.c)
+target_link_libraries(bench-repeat-trials PRIVATE fl_harness)
