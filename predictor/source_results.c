@@ -31,8 +31,7 @@ static const char *objection_to(const fl_run *run) {
     if (!run->finished || run->shard.count > 1) {
         return run->finished ? "it is one shard; merge the shards first" : "it is unfinished";
     }
-    const bool timed = json_is_true(json_object_get(run->options, "naive"));
-    return run->trial_count >= FL_FEWEST_TRIALS || timed ? NULL : "it has under 100 trials";
+    return NULL;
 }
 
 /* Stored data keeps no path of the machine that measured it. */
@@ -63,9 +62,10 @@ static void identify(fl_record *record, const fl_run *run) {
     g_autofree char *input = input_of(run);
     const char *family = json_string_value(json_object_get(run->facts, "family"));
     const json_t *optimisation = json_object_get(run->facts, "optimisation");
-    g_autofree char *levels = json_is_string(optimisation) || !optimisation
-                                  ? g_strdup(json_string_value(optimisation))
-                                  : json_dumps(optimisation, JSON_ENCODE_ANY | JSON_COMPACT);
+    g_autoptr(GString) levels = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(optimisation); i++) {
+        add_word(levels, "", json_string_value(json_array_get(optimisation, i)));
+    }
     const bool is_sized = !run->arguments && strcmp(name, stem) != 0; /* as gemm:8x8x8 is */
     fl_record_set(record, FL_NAME, name);
     fl_record_set(record, FL_SUITE, is_sized && strcmp(stem, FL_CORPUS_SUITE) == 0 ? stem : NULL);
@@ -73,7 +73,7 @@ static void identify(fl_record *record, const fl_run *run) {
     fl_record_set(record, FL_INPUT, input);
     fl_record_set(record, FL_CRITERION,
                   json_string_value(json_object_get(run->facts, "criterion")));
-    fl_record_set(record, FL_OPTIMISATION, levels);
+    fl_record_set(record, FL_OPTIMISATION, levels->str);
 }
 
 /* Rounded here, so that a results file and its CSV train the same predictor. */
@@ -108,6 +108,9 @@ static void take_times(fl_record *record, const fl_run *run) {
     const double jobs = json_number_value(json_object_get(run->provenance, "jobs"));
     const double seconds = run->trial_seconds * fmax(1, fmin(jobs, trials));
     const bool naive = json_is_true(json_object_get(run->options, "naive"));
+    if (!naive && trials < FL_FEWEST_TRIALS) {
+        return; /* a few fast trials share too little to show their speed */
+    }
     record->numbers[naive ? FL_NAIVE_TRIAL_SECONDS : FL_TRIAL_SECONDS] =
         rounded(seconds / trials, "%.4g");
     if (naive) {

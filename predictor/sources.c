@@ -53,7 +53,7 @@ void fl_dataset_finish(GPtrArray *dataset, fl_host *host) {
             continue;
         }
         fl_tell(host, "Passing over %s: it has no %s with the same input, criterion and work",
-                record->texts[FL_NAME], labelled ? "prediction" : "campaign");
+                record->texts[FL_NAME], labelled ? "prediction" : "campaign of 100 trials or more");
         g_ptr_array_remove_index(dataset, i);
     }
 }

@@ -68,13 +68,23 @@ static bool has_same_command(const fl_record *first, const fl_record *second) {
            strcmp(first->texts[FL_SUITE], second->texts[FL_SUITE]) == 0;
 }
 
+/* By the first measure that both have: only a campaign counts instructions. */
+static double change_of_work(const fl_record *known, const fl_record *record) {
+    for (fl_record_number measure = FL_INSTRUCTIONS; measure <= FL_OPERAND_BITS; measure++) {
+        const double ratio = record->numbers[measure] / known->numbers[measure];
+        if (!isnan(ratio)) {
+            return fabs(ratio - 1);
+        }
+    }
+    return 0;
+}
+
 fl_record *fl_dataset_find(const GPtrArray *dataset, const fl_record *record) {
     fl_record *closest = NULL;
     double least = 0.1;
     for (guint i = 0; i < dataset->len; i++) {
         fl_record *known = dataset->pdata[i];
-        const double ratio = record->numbers[FL_INSTRUCTIONS] / known->numbers[FL_INSTRUCTIONS];
-        const double change = isnan(ratio) ? 0 : fabs(ratio - 1);
+        const double change = change_of_work(known, record);
         const bool both_labelled = fl_record_is_labelled(known) && fl_record_is_labelled(record);
         if (change <= (both_labelled ? 0 : least) && has_same_command(known, record)) {
             closest = known;
@@ -98,9 +108,9 @@ void fl_dataset_add(GPtrArray *dataset, fl_record *record) {
     const bool keeps_label =
         fl_record_is_labelled(known) && !(record->numbers[FL_TRIALS] >= known->numbers[FL_TRIALS]);
     for (size_t i = 0; i < FL_NUMBER_COUNT; i++) {
-        /* The instructions stay those of the label, so that changes cannot add up unseen. */
-        const bool of_label = i == FL_INSTRUCTIONS || (i >= FL_TRIALS && i < FL_NATIVE_SECONDS);
-        if (!isnan(record->numbers[i]) && !(of_label && keeps_label)) {
+        /* The measures of work stay the label's, so that changes cannot add up unseen. */
+        const bool stays = keeps_label && i < FL_NATIVE_SECONDS && !isnan(known->numbers[i]);
+        if (!isnan(record->numbers[i]) && !stays) {
             known->numbers[i] = record->numbers[i];
         }
     }

@@ -64,7 +64,7 @@ const char *fl_record_family(const fl_record *record);
 GPtrArray *fl_dataset_new(void);
 
 /* The record of the same program, or NULL. That has the same name, input, criterion and
- * optimisation, no other suite, and the same work: as many instructions if both are labelled, and
+ * optimisation, no other suite, and the same work: exactly as much if both are labelled, and
  * within 10% otherwise, as a prediction may come from a later build. */
 fl_record *fl_dataset_find(const GPtrArray *dataset, const fl_record *record);
 
