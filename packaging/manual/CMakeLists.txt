@@ -1,5 +1,3 @@
-target_sources(fl_cli PRIVATE ${PROJECT_SOURCE_DIR}/cli/help.c)
-
 add_executable(write-manual completion.c main.c man_page.c)
 target_link_libraries(write-manual PRIVATE fl_cli fl_workloads)
 set_target_properties(write-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
