@@ -5,7 +5,7 @@
 #include "kernels/device.h"
 
 enum {
-    FL_BACKEND_VERSION = 1
+    FL_BACKEND_VERSION = 2
 };
 
 typedef struct {

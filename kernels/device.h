@@ -227,6 +227,13 @@ struct fl_device {
     int threads;       /* that it runs on, if it can be split */
     bool asynchronous; /* waiting for it is costly, and it needs large batches */
     void *stream;      /* a GPU's cudaStream_t, for kernels that are launched from elsewhere */
+    const struct fl_probes *probes; /* see kernels/probes.h */
+
+    /* Of a GPU. */
+    char uuid[37];       /* as NVML spells it after "GPU-" or "MIG-" */
+    int multiprocessors; /* 0 on the CPU */
+    bool integrated;     /* its memory is the host's */
+    bool crashed;        /* its failure came from running work, not from a refused request */
 };
 
 /* Opens "cpu", "cuda", "cuda:N" or "auto"; the last takes the CPU only if there is no GPU.

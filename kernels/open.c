@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/cpu.h"
+#include "kernels/probes.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -45,9 +46,17 @@ int fl_device_count_gpus(fl_error *error) {
     return load_backend(&backend, error);
 }
 
+static fl_device *open_cpu(int threads, fl_error *error) {
+    fl_device *device = fl_cpu_open(threads, error);
+    if (device) {
+        device->probes = &fl_cpu_probes;
+    }
+    return device;
+}
+
 fl_device *fl_device_open(const char *request, int threads, fl_error *error) {
     if (strcmp(request, "cpu") == 0) {
-        return fl_cpu_open(threads, error);
+        return open_cpu(threads, error);
     }
     const bool automatic = strcmp(request, "auto") == 0;
     uint64_t index = 0;
@@ -61,7 +70,7 @@ fl_device *fl_device_open(const char *request, int threads, fl_error *error) {
     const fl_backend *backend = NULL;
     const int count = load_backend(&backend, error);
     if (count == 0 && automatic) {
-        return fl_cpu_open(threads, error);
+        return open_cpu(threads, error);
     }
     if (count <= 0) {
         fl_error_set(error, FL_CANNOT_RUN, "%s; --device cpu runs on the CPU", error->message);

@@ -1,7 +1,8 @@
 # The CUDA backend, libfaultline-cuda.so. Without the toolkit, the project builds without it.
 
 # The tests build these sources a second time, against the stand-in.
-set(sources algorithm.c attention.cu device.c linear.c memory.c pass.cu product.cu rows.cu sums.cu)
+set(sources algorithm.c attention.cu device.c linear.c memory.c pass.cu probes.cu product.cu
+  rows.cu sums.cu)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY FAULTLINE_CUDA_SOURCES ${sources})
 

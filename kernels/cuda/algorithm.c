@@ -22,9 +22,14 @@ static const struct {
     [FL_INT32] = {.storage = CUDA_R_32I},
 };
 
+/* cuBLASLt gives a status of its own for a crash of earlier work, so the runtime is asked first. */
 bool fl_cuda_check_blas(fl_cuda *cuda, unsigned status, const char *action) {
-    return status == CUBLAS_STATUS_SUCCESS ||
-           fl_cuda_fail(cuda, action, cublasLtGetStatusString((cublasStatus_t)status));
+    if (status == CUBLAS_STATUS_SUCCESS) {
+        return true;
+    }
+    fl_cuda_check(cuda, cudaStreamSynchronize(cuda->stream), "finish its work");
+    cudaGetLastError();
+    return fl_cuda_fail(cuda, action, cublasLtGetStatusString((cublasStatus_t)status));
 }
 
 static bool described(fl_cuda *cuda, cublasStatus_t status) {
@@ -42,10 +47,12 @@ static bool describe_rows(fl_cuda *cuda, fl_algorithm *algorithm, size_t rows) {
     if (algorithm->rows == rows) {
         return true;
     }
-    algorithm->rows = rows;
-    return describe_matrix(cuda, &algorithm->x, algorithm->dtype, rows, algorithm->inputs) &&
-           describe_matrix(cuda, &algorithm->y, fl_dtype_of_product(algorithm->dtype), rows,
-                           algorithm->outputs);
+    const bool made =
+        describe_matrix(cuda, &algorithm->x, algorithm->dtype, rows, algorithm->inputs) &&
+        describe_matrix(cuda, &algorithm->y, fl_dtype_of_product(algorithm->dtype), rows,
+                        algorithm->outputs);
+    algorithm->rows = made ? rows : 0;
+    return made;
 }
 
 static bool set(fl_cuda *cuda, fl_algorithm *algorithm, cublasLtMatmulDescAttributes_t attribute,
@@ -108,10 +115,14 @@ static bool choose_for(fl_cuda *cuda, fl_algorithm *algorithm,
                        cublasLtMatmulPreference_t preference, size_t rows) {
     cublasLtMatmulHeuristicResult_t results[CANDIDATES] = {0};
     int count = 0;
-    if (!describe_rows(cuda, algorithm, rows) ||
-        cublasLtMatmulAlgoGetHeuristic(cuda->blas, algorithm->operation, algorithm->weights,
-                                       algorithm->x, algorithm->y, algorithm->y, preference,
-                                       CANDIDATES, results, &count) != CUBLAS_STATUS_SUCCESS) {
+    if (!describe_rows(cuda, algorithm, rows)) {
+        return false;
+    }
+    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+        cuda->blas, algorithm->operation, algorithm->weights, algorithm->x, algorithm->y,
+        algorithm->y, preference, CANDIDATES, results, &count);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED ||
+        !fl_cuda_check_blas(cuda, status, "choose an algorithm")) {
         return false;
     }
     for (int i = 0; i < count; i++) {

@@ -20,12 +20,32 @@ bool fl_cuda_fail(fl_cuda *cuda, const char *action, const char *reason) {
     return false;
 }
 
+/* The errors that running work leaves behind. A display's watchdog, another client of MPS and a
+ * lack of resources are not among them. */
+static bool is_crash(cudaError_t status) {
+    switch (status) {
+    case cudaErrorECCUncorrectable:
+    case cudaErrorNvlinkUncorrectable:
+    case cudaErrorIllegalAddress:
+    case cudaErrorHardwareStackError:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorLaunchFailure:
+        return true;
+    default:
+        return false;
+    }
+}
+
 bool fl_cuda_check(fl_cuda *cuda, cudaError_t status, const char *action) {
     if (status == cudaSuccess) {
         return true;
     }
     /* The runtime keeps a copy for each thread, which another device's next launch would read. */
     cudaGetLastError();
+    cuda->device.crashed |= is_crash(status);
     return fl_cuda_fail(cuda, action, cudaGetErrorString(status));
 }
 
@@ -136,6 +156,15 @@ static void describe_libraries(fl_device *device, int multiprocessors) {
     g_strlcpy(device->libraries, text->str, sizeof device->libraries);
 }
 
+static void spell_uuid(fl_device *device, const cudaUUID_t *uuid) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        const bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
+        g_string_append_printf(text, "%s%02x", starts_group ? "-" : "", (uint8_t)uuid->bytes[i]);
+    }
+    g_strlcpy(device->uuid, text->str, sizeof device->uuid);
+}
+
 static bool describe(fl_cuda *cuda) {
     struct cudaDeviceProp card;
     if (!fl_cuda_check(cuda, cudaGetDeviceProperties(&card, cuda->index), "describe itself")) {
@@ -143,6 +172,9 @@ static bool describe(fl_cuda *cuda) {
     }
     g_strlcpy(cuda->device.name, card.name, sizeof cuda->device.name);
     cuda->device.memory_bytes = card.totalGlobalMem;
+    cuda->device.multiprocessors = card.multiProcessorCount;
+    cuda->device.integrated = card.integrated;
+    spell_uuid(&cuda->device, &card.uuid);
     cuda->capability = 10 * card.major + card.minor;
     describe_libraries(&cuda->device, card.multiProcessorCount);
     return cuda->capability >= OLDEST_CAPABILITY ||
@@ -165,6 +197,7 @@ static fl_device *open_device(int index, fl_error *error) {
     fl_cuda *cuda = g_new0(fl_cuda, 1);
     cuda->index = index;
     cuda->device.ops = &operations;
+    cuda->device.probes = &fl_cuda_probes;
     cuda->device.asynchronous = true;
     snprintf(cuda->device.id, sizeof cuda->device.id, FL_CUDA_KIND ":%d", index);
     if (!fl_cuda_enter(&cuda->device) || !describe(cuda) || !create_resources(cuda)) {
@@ -182,6 +215,7 @@ static int count_devices(fl_error *error) {
     if (status == cudaSuccess && count > 0) {
         return count;
     }
+    cudaGetLastError();
     /* With no driver at all, the runtime's own message speaks of an old one. */
     int driver = 0;
     cudaDriverGetVersion(&driver);
@@ -198,6 +232,13 @@ static int count_devices(fl_error *error) {
     if (status == cudaSuccess || status == cudaErrorNoDevice) {
         fl_error_set(error, FL_CANNOT_RUN, "the NVIDIA driver shows no GPU");
         return 0;
+    }
+    if (status == cudaErrorSystemNotReady) {
+        fl_error_set(
+            error, FL_CANNOT_RUN,
+            "CUDA cannot start: %s; a node with NVSwitches needs its fabric manager running",
+            cudaGetErrorString(status));
+        return -1;
     }
     fl_error_set(error, FL_CANNOT_RUN,
                  "CUDA cannot start: %s (the driver is for CUDA %d.%d, and this build for %d)",

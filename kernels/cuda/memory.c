@@ -9,6 +9,15 @@ enum {
     STAGING_ALIGNMENT = 256
 };
 
+size_t fl_cuda_free_memory(fl_device *device) {
+    fl_cuda *cuda = fl_cuda_enter(device);
+    size_t available = 0;
+    size_t total = 0;
+    return cuda && fl_cuda_check(cuda, cudaMemGetInfo(&available, &total), "measure its memory")
+               ? available
+               : 0;
+}
+
 void *fl_cuda_allocate(fl_device *device, size_t bytes) {
     fl_cuda *cuda = fl_cuda_enter(device);
     if (!cuda) {

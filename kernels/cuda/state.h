@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#include "kernels/device.h"
+#include "kernels/probes.h"
 
 enum {
     FL_STAGING_SLOTS = 4,
@@ -62,6 +62,7 @@ const void *fl_cuda_stage(fl_cuda *cuda, const void *host, size_t bytes);
 /* Device memory for one operation's own use, valid until the next call; NULL after a failure. */
 void *fl_cuda_scratch(fl_cuda *cuda, size_t bytes);
 
+size_t fl_cuda_free_memory(fl_device *device);
 void *fl_cuda_allocate(fl_device *device, size_t bytes);
 void fl_cuda_release(fl_device *device, void *memory);
 void fl_cuda_upload(fl_device *device, void *to, const void *host, size_t bytes);
@@ -87,6 +88,10 @@ void fl_cuda_write_weight(fl_device *device, fl_linear *linear, size_t output, s
 void fl_cuda_copy_rows(fl_device *device, fl_rows to, fl_rows from, size_t rows, size_t row_bytes);
 void fl_cuda_compare_rows(fl_device *device, uint8_t *flags, fl_rows left, fl_rows right,
                           size_t rows, size_t columns, fl_dtype dtype);
+
+/* probes.cu */
+
+extern const fl_probes fl_cuda_probes;
 
 /* sums.cu: checksums in a sweep of their own, over a dense matrix or a product's operands. */
 

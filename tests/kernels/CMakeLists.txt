@@ -1,6 +1,6 @@
 # One conformance suite. FAULTLINE_TEST_DEVICE names the device that it holds to kernels/device.h.
 faultline_test(conformance
-  SOURCES checksum.c device.c fixture.c linear.c pass.c product.c rows.c
+  SOURCES checksum.c device.c fixture.c linear.c pass.c probes.c product.c rows.c
   LIBRARIES fl_kernels)
 
 function(conformance_run name)

@@ -265,14 +265,19 @@ Test(linear, a_split_handle_runs_the_devices_layer_with_the_same_bits) {
     if (!ops->split) {
         cr_skip_test("this device cannot be split");
     }
-    const layer tested = random_layer(FL_FP32, (shape){37, 1100, 70}, true);
-    const array whole = run(&tested, 0, 37);
-    fl_device *owner = device;
-    device = ops->split(owner);
-    cr_assert_not_null(device);
-    require_same_rows(&tested, whole, 0, 37);
-    require_same_rows(&tested, whole, 5, 1);
-    ops->close(device);
-    device = owner;
-    ops->destroy_linear(device, tested.linear);
+    for (size_t type = 0; type < G_N_ELEMENTS(types); type++) {
+        if (!ops->supports(device, types[type])) {
+            continue;
+        }
+        const layer tested = random_layer(types[type], (shape){37, 1100, 70}, true);
+        const array whole = run(&tested, 0, 37);
+        fl_device *owner = device;
+        device = ops->split(owner);
+        cr_assert_not_null(device);
+        require_same_rows(&tested, whole, 0, 37);
+        require_same_rows(&tested, whole, 5, 1);
+        ops->close(device);
+        device = owner;
+        ops->destroy_linear(device, tested.linear);
+    }
 }

@@ -91,6 +91,14 @@ inline int atomicAdd(int *address, int value) {
     return std::exchange(*address, (int)((unsigned)*address + (unsigned)value));
 }
 
+inline unsigned long long atomicAdd(unsigned long long *address, unsigned long long value) {
+    return std::exchange(*address, *address + value);
+}
+
+inline int32_t fl_multiprocessor() {
+    return standin::multiprocessor();
+}
+
 inline void fl_mma(float *c, const uint32_t *a, const uint32_t *b, const __half *) {
     standin::multiply_tile(FL_FP16, c, a, b);
 }

@@ -126,6 +126,12 @@ void standin::reject_host_pointers(const void *argument, size_t bytes) {
     }
 }
 
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+    *free = std::min(standin::FREE_BYTES, standin::MEMORY_BYTES - bytes_in_use);
+    *total = standin::MEMORY_BYTES;
+    return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
     *devPtr = nullptr;
     if (size > standin::MEMORY_BYTES - bytes_in_use) {

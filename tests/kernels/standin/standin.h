@@ -18,6 +18,14 @@ namespace standin {
 /* Keeps `status` for cudaGetLastError, and returns it. */
 cudaError_t report(cudaError_t status);
 
+/* FAULTLINE_STANDIN_DEVICES is the number of devices, which share one memory. The last has the
+ * defect that FAULTLINE_STANDIN_DEFECT names: "bad-sm" or "illegal-address". */
+bool has_defect(const char *name);
+
+/* The one that the running block is on. Their numbers have gaps, as a GPU's may. */
+constexpr int32_t MULTIPROCESSORS[] = {0, 2, 7};
+int32_t multiprocessor();
+
 /* stream.cpp: work is queued, and runs only when the host waits for it. */
 
 void enqueue(std::function<void()> work);
@@ -26,6 +34,9 @@ void drain();
 /* memory.cpp */
 
 constexpr size_t MEMORY_BYTES = size_t{2} << 30;
+
+/* What it admits to having free, so that code which sizes its work by that stays quick. */
+constexpr size_t FREE_BYTES = size_t{4} << 20;
 
 /* Whether the bytes lie within one allocation. */
 bool is_device_memory(const void *start, size_t bytes);

@@ -16,6 +16,7 @@ struct CUevent_st {
 namespace {
 
 constexpr size_t QUEUE_DEPTH = 1024;
+constexpr uint64_t WORK_BEFORE_CRASH = 20;
 
 uint64_t work_done;
 int open_streams;
@@ -63,7 +64,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) {
     standin::drain();
-    return cudaSuccess;
+    const bool crashed = work_done > WORK_BEFORE_CRASH && standin::has_defect("illegal-address");
+    return crashed ? standin::report(cudaErrorIllegalAddress) : cudaSuccess;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {

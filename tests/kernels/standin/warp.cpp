@@ -78,6 +78,9 @@ uint64_t shuffle(unsigned mask, uint64_t bits, unsigned distance) {
 void multiply_tile(fl_dtype dtype, float *c, const uint32_t *a, const uint32_t *b) {
     tile_part part = {dtype, c, a, b};
     join_warp(multiply, &part);
+    if (position.thread.x == 5 && multiprocessor() == MULTIPROCESSORS[2] && has_defect("bad-sm")) {
+        c[0] += 1;
+    }
 }
 
 } // namespace standin
