@@ -178,11 +178,6 @@ static bool conclude(const fl_conclusion *conclusion, fl_run *run, fl_error *err
     if (!check_trace(run, error)) {
         return false;
     }
-    if (!job->predictor) { /* INTERIM */
-        fl_note(&(fl_context){.facts = run->facts}, "There is no embedded predictor yet.");
-        json_object_set_new(run->facts, "predict_seconds", json_real(fl_seconds() - job->started));
-        return true;
-    }
     const fl_method *method = job->predictor->methods[job->kind];
     fl_prediction prediction;
     const bool predicted =
@@ -234,12 +229,12 @@ bool fl_perform_prediction(fl_host *host, const fl_experiment *experiment,
     g_autofree char *hash = NULL;
     g_autoptr(fl_predictor) predictor =
         fl_predictor_load(fl_option_text(asked, "predictor"), &hash, error);
-    if (!predictor && fl_option_given(asked, "predictor")) { /* INTERIM */
+    if (!predictor) {
         return false;
     }
-    json_auto_t *inputs = json_pack("{ss?}", "predictor", hash);
+    json_auto_t *inputs = json_pack("{ss}", "predictor", hash);
     prediction_job job = {{inputs, conclude}, host, asked, destination, path, predictor,
                           .started = started};
-    return (!predictor || choose_method(&job, error)) && /* INTERIM */
+    return choose_method(&job, error) &&
            fl_perform(host, asked, destination, &job.conclusion, id, error);
 }
