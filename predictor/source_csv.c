@@ -27,6 +27,7 @@ static const char *const fixed_names[FIXED_COUNT] = {
     "native_seconds",
     "trace_seconds",
     "predict_seconds",
+    "fast_trials",
     "trial_seconds",
     "naive_trials",
     "naive_trial_seconds",

@@ -113,9 +113,8 @@ static void take_times(fl_record *record, const fl_run *run) {
     }
     record->numbers[naive ? FL_NAIVE_TRIAL_SECONDS : FL_TRIAL_SECONDS] =
         rounded(seconds / trials, "%.4g");
-    if (naive) {
-        record->numbers[FL_NAIVE_TRIALS] = trials;
-    } else if (fl_run_is_exhaustive(run)) {
+    record->numbers[naive ? FL_NAIVE_TRIALS : FL_FAST_TRIALS] = trials;
+    if (!naive && fl_run_is_exhaustive(run)) {
         record->numbers[FL_EXHAUSTIVE_SECONDS] = rounded(seconds, "%.4g");
     }
 }

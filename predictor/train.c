@@ -126,7 +126,7 @@ static bool load_given(training *self, fl_error *error) {
 
 static bool report_progress(void *context, size_t done, size_t total) {
     fl_host *host = context;
-    host->progress(host, "folds", done, total);
+    host->progress(host, "training", done, total);
     return poll(&(struct pollfd){.fd = host->stop_descriptor, .events = POLLIN}, 1, 0) <= 0;
 }
 

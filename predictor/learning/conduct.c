@@ -64,6 +64,7 @@ static void plan_clear(plan *self) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(plan, plan_clear)
 
 typedef struct {
+    fl_task_cost cost;
     const plan *plan;
     const course *course;
     size_t learned;
@@ -119,10 +120,11 @@ static GArray *list_tasks(const plan *self) {
     for (const course *each = self->courses; each < self->courses + COURSE_COUNT; each++) {
         for (size_t learned = 0; each->method && learned < FL_LEARNED_COUNT; learned++) {
             if (!each->ablated) {
-                g_array_prepend_vals(tasks, &(task){self, each, learned, NO_FOLD}, 1);
+                g_array_prepend_vals(tasks, &(task){75, self, each, learned, NO_FOLD}, 1);
             }
             for (size_t fold = 0; fold < self->fold_count; fold++) {
-                g_array_append_vals(tasks, &(task){self, each, learned, fold}, 1);
+                g_array_append_vals(tasks,
+                                    &(task){each->ablated ? 1 : 15, self, each, learned, fold}, 1);
             }
         }
     }

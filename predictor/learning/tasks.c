@@ -28,12 +28,16 @@ bool fl_run_tasks(GArray *tasks, fl_task_runner *run, const fl_study_request *re
     pool_state pool = {run, finished, false, error};
     GThreadPool *threads =
         g_thread_pool_new(work, &pool, (gint)MIN(request->jobs, tasks->len), false, NULL);
+    size_t total = 0;
     for (size_t i = 0; i < tasks->len; i++) {
-        g_thread_pool_push(threads, tasks->data + i * g_array_get_element_size(tasks), NULL);
+        fl_task_cost *task = (void *)(tasks->data + i * g_array_get_element_size(tasks));
+        total += *task;
+        g_thread_pool_push(threads, task, NULL);
     }
-    for (size_t done = 0; done < tasks->len;) {
-        done += g_async_queue_timeout_pop(finished, G_USEC_PER_SEC / 10) != NULL;
-        if (request->progress && !request->progress(request->context, done, tasks->len)) {
+    for (size_t done = 0; done < total;) {
+        const fl_task_cost *task = g_async_queue_timeout_pop(finished, G_USEC_PER_SEC / 10);
+        done += task ? *task : 0;
+        if (request->progress && !request->progress(request->context, done, total)) {
             stop(&pool, &(fl_error){FL_CANNOT_RUN, "training was interrupted"});
         }
     }

@@ -34,6 +34,7 @@ typedef enum {
     FL_NATIVE_SECONDS = FL_EVENTS + FL_OUTCOME_COUNT,
     FL_TRACE_SECONDS,
     FL_PREDICT_SECONDS, /* the whole command */
+    FL_FAST_TRIALS,     /* of the campaign that was timed, which may not be the label */
     FL_TRIAL_SECONDS,   /* of one fast trial, on one core */
     FL_NAIVE_TRIALS,
     FL_NAIVE_TRIAL_SECONDS,

@@ -36,7 +36,7 @@ static void add_set(json_t *facts, json_t *table, const fl_scored_set *set) {
         const double runs = numbers[FL_TRACE_SECONDS] / numbers[FL_NATIVE_SECONDS];
         const cost naive = naive_cost(numbers);
         const cost fast = {campaign_trials * numbers[FL_TRIAL_SECONDS],
-                           numbers[FL_TRIALS] >= campaign_trials};
+                           numbers[FL_FAST_TRIALS] >= campaign_trials};
         const cost exhaustive = exhaustive_cost(numbers);
         fl_moments_add(&log_speedups, log(naive.seconds / seconds));
         fl_moments_add(&log_runs, log(runs));

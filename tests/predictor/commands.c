@@ -56,9 +56,10 @@ Test(train, a_test_set_is_scored_without_its_training_programs_and_changes_no_by
 Test(train, the_tables_have_the_figures_that_arithmetic_gives) {
     write_file("timed.csv",
                "name,trials,success,sdc,interruption,operand_bits,native_seconds,trace_seconds,"
-               "predict_seconds,trial_seconds,paris.cause,paris.noise,paris.constant,own.cause,"
+               "predict_seconds,fast_trials,trial_seconds,paris.cause,paris.noise,paris.constant,"
+               "own.cause,"
                "estimate.success,estimate.interruption\n"
-               "timed,3000,1500,750,750,1e6,0.25,1,2,0.5,0.5,0.5,0.25,0.5,0.4,0.2\n");
+               "timed,3000,1500,750,750,1e6,0.25,1,2,3000,0.5,0.5,0.5,0.25,0.5,0.4,0.2\n");
     json_auto_t *run = json_of(0, "train training.csv --test timed.csv" QUICKLY);
     json_t *row = row_with(run, "accuracy", "\"timed.csv\",\"success\",\"injection in equal");
     cr_expect_float_eq(number(row, "4.value"), 0.25, 1e-12);
