@@ -22,6 +22,11 @@
 /* and a row counts as having at least this share of the rows' mean. */
 #define STRAY_ROW_SHARE 0.25F
 
+/* More are scored on all cores, unless each core already has an image of its own. */
+enum {
+    FEW_VALUES = 16384
+};
+
 static float change_of(double before, double after) {
     const double change = after - before;
     return isfinite(change) ? (float)CLAMP(change, -HUGE_CHANGE, HUGE_CHANGE) : ENDLESS_CHANGE;
@@ -207,10 +212,14 @@ void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repert
     allocate_scores(&scoring->rows, slope->rows);
     allocate_scores(&scoring->faults, slope->columns * repertoire->count);
     find_sensitivities(scoring);
-    g_autofree float *falls = g_new(float, slope->columns);
-    g_autofree float *rises = g_new(float, slope->columns);
-    for (size_t row = 0; row < slope->rows; row++) {
-        score_whole_row(scoring, row, falls, rises);
+#pragma omp parallel if (slope->rows * slope->columns > FEW_VALUES)
+    {
+        g_autofree float *falls = g_new(float, slope->columns);
+        g_autofree float *rises = g_new(float, slope->columns);
+#pragma omp for
+        for (size_t row = 0; row < slope->rows; row++) {
+            score_whole_row(scoring, row, falls, rises);
+        }
     }
     score_rows_for_large_changes(scoring);
     add_up(&scoring->rows);
@@ -248,8 +257,9 @@ static row_sizes measure_row(const fl_slope *slope, size_t row, const double *va
                        (float)(LARGE_DEVIATIONS * sqrt(meant / (double)slope->columns))};
 }
 
-/* Scores one of the repertoire's faults in every column of a row. */
-static void score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t place) {
+/* Scores one of the repertoire's faults in every column of a row, and counts where it is allowed.
+ */
+static size_t score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t place) {
     const size_t row = sizes->row;
     const float quiet = sizes->quiet;
     const fl_slope *slope = scoring->slope;
@@ -259,13 +269,14 @@ static void score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t plac
         scores[lens] = scoring->faults.scores[lens] + place * slope->columns;
     }
     float *threats = scores[FL_THREAT];
+    size_t count = 0;
     for (size_t i = 0; i < slope->columns; i++) {
         const uint64_t bits = fl_bits_at(slope->dtype, slope->stored, row * slope->columns + i);
         const double after = fl_dtype_decode(slope->dtype, fl_fault_apply(fault, bits));
         const bool allowed = allows(scoring->repertoire, after);
         threats[i] = change_of(sizes->values[i], after);
         const float size = fabsf(threats[i]);
-        scoring->faults.allowed += allowed;
+        count += allowed;
         scores[FL_EVEN][i] = allowed;
         scores[FL_QUIET][i] = size < quiet ? 0.1F + sqrtf(size / quiet) : 0;
     }
@@ -288,6 +299,7 @@ static void score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t plac
         scores[FL_THREAT_8][i] = (square * square) * (square * square);
         scores[FL_QUIET][i] = quiet > 0 ? allowed * (LEAST_SCORE + scores[FL_QUIET][i]) : threat;
     }
+    return count;
 }
 
 void fl_score_row(fl_scoring *scoring, size_t row) {
@@ -297,9 +309,11 @@ void fl_score_row(fl_scoring *scoring, size_t row) {
         values[i] = fl_value_at(slope->dtype, slope->stored, row * slope->columns + i);
     }
     const row_sizes sizes = measure_row(slope, row, values);
-    scoring->faults.allowed = 0;
+    size_t allowed = 0;
+#pragma omp parallel for reduction(+ : allowed) if (scoring->faults.count > FEW_VALUES)
     for (size_t place = 0; place < scoring->repertoire->count; place++) {
-        score_fault(scoring, &sizes, place);
+        allowed += score_fault(scoring, &sizes, place);
     }
+    scoring->faults.allowed = allowed;
     add_up(&scoring->faults);
 }
