@@ -34,9 +34,14 @@ static double effective_count(fl_weights weights) {
     return weights.squares > 0 ? weights.sum * weights.sum / weights.squares : 0;
 }
 
+/* Lower than the above when nearly every trial has the event. */
+static double telling_count(fl_weights events) {
+    return fmin(effective_count(events), (double)events.count);
+}
+
 /* Moves `seen` towards `bound`, by less the more events there are. */
 static double unseen_weight(fl_weights events, double seen, double bound) {
-    const double count = fmin(effective_count(events), (double)events.count);
+    const double count = telling_count(events);
     return count < FEW_EVENTS ? bound
                               : fmin(HEAVIER * seen * pow(bound / seen, 1 / (count + 1)), bound);
 }
@@ -58,7 +63,10 @@ fl_estimate fl_weighted_total(fl_weights events, double bound, double confidence
     const double z = fl_normal_tail_quantile((1 - confidence) / 2);
     fl_weights more = events;
     fl_weights_add(&more, unseen_weight(events, events.largest, bound));
-    return (fl_estimate){fmin(events.sum, 1), gamma_quantile(events, -z), gamma_quantile(more, z)};
+    const double high = telling_count(events) < FEW_EVENTS
+                            ? fl_weighted_ceiling(events, bound, confidence)
+                            : gamma_quantile(more, z);
+    return (fl_estimate){fmin(events.sum, 1), gamma_quantile(events, -z), high};
 }
 
 /* The most that `part` can be of the whole, were it to gain an event of weight `unseen`. With

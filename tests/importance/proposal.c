@@ -54,7 +54,7 @@ static double expect_rate(const char *options, const char *more, double truth) {
 
 Test(proposal, finds_the_exhaustive_rate_within_range_from_far_fewer_trials) {
     const char *options = "sites=blocks.1.proj bits=22-24,31";
-    const double truth = exhaustive_rate(options, 32 * 4, true);
+    const double truth = exhaustive_rate(options, (size_t)32 * 4, true);
     cr_expect_gt(expect_rate(options, "range=profiled trials=4000", truth), 10);
 }
 

@@ -29,6 +29,7 @@ struct fl_trials {
     size_t cached_count;
     crew *crews;
     int crew_count;
+    size_t pass_size; /* the images, or trials, that a crew runs at once */
 };
 
 /* `task` takes `count` items from `first`, at most the step that they are shared out in. */
@@ -119,9 +120,8 @@ static bool fill_cache(fl_trials *run, const group *taken, bool survey, fl_error
         return true;
     }
     memcpy(run->cached, taken->images, bytes);
-    const bool filled =
-        survey ? share_out(run, survey_image, taken, count, 1, error)
-               : share_out(run, cache_images, NULL, count, run->crews->space->capacity, error);
+    const bool filled = survey ? share_out(run, survey_image, taken, count, 1, error)
+                               : share_out(run, cache_images, NULL, count, run->pass_size, error);
     run->cached_count = filled ? count : 0;
     return filled;
 }
@@ -198,8 +198,8 @@ static bool run_faults(fl_trials *run, fl_fault *faults, size_t count, const fl_
             return false;
         }
         qsort(taken.jobs, job_count, sizeof *jobs, by_layer);
-        if (!share_out(run, run_jobs, &(job_list){taken.jobs, batch}, job_count,
-                       run->crews->space->capacity, error)) {
+        if (!share_out(run, run_jobs, &(job_list){taken.jobs, batch}, job_count, run->pass_size,
+                       error)) {
             return false;
         }
         done += job_count;
@@ -289,6 +289,7 @@ static bool hire_crews(fl_trials *run, fl_error *error) {
     fl_device *device = study->context->device;
     const bool by_core = device->ops->split && run->target != FL_IN_WEIGHT && !study->whole_runs;
     run->crew_count = by_core ? device->threads : 1;
+    run->pass_size = by_core ? trials_a_core(study->model) : study->space->capacity;
     run->crews = g_new0(crew, (size_t)run->crew_count);
     for (int i = 0; i < run->crew_count; i++) {
         crew *own = &run->crews[i];
@@ -296,10 +297,9 @@ static bool hire_crews(fl_trials *run, fl_error *error) {
         if (by_core && !own->core) {
             return fl_fail(error, FL_CANNOT_RUN, "cannot give core %d work of its own", i);
         }
-        own->space = by_core
-                         ? fl_workspace_new(study->model, own->core, trials_a_core(study->model),
-                                            study->splits_attention)
-                         : study->space;
+        own->space = by_core ? fl_workspace_new(study->model, own->core, run->pass_size,
+                                                study->splits_attention)
+                             : study->space;
         own->runner = fl_runner_new(study, own->space, run->cache);
         own->surveyor = run->proposal ? fl_surveyor_new(run->proposal, own->space->device) : NULL;
         if (!own->space->device->ops->finish(own->space->device, error)) {
