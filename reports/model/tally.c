@@ -44,6 +44,8 @@ typedef struct {
     double *weights;       /* by site */
     double selected_sites; /* 0 if sampling is uniform */
     double near_tie;
+    fl_trial_visitor also; /* may be NULL */
+    void *context;
 } reading;
 
 static void add_to(fl_share *share, bool event, double weight) {
@@ -90,16 +92,27 @@ static void add_trial(reading *state, const fl_trial *trial) {
     }
 }
 
-static bool add_trials(void *state, const fl_trial *trials, size_t count,
-                       fl_error *error G_GNUC_UNUSED) {
+static bool add_trials(void *context, const fl_trial *trials, size_t count, fl_error *error) {
+    reading *state = context;
     for (size_t i = 0; i < count; i++) {
         add_trial(state, &trials[i]);
     }
-    return true;
+    return !state->also || state->also(state->context, trials, count, error);
 }
 
 fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
                                     const fl_summary *summary, double confidence, fl_error *error) {
+    g_autofree uint64_t *site_trials = g_new(uint64_t, run->site_count);
+    for (size_t site = 0; site < run->site_count; site++) {
+        site_trials[site] = fl_summary_outcome(summary, site, FL_PLAIN, FL_SDC).trials;
+    }
+    return fl_model_tally_share_reading(results, run, site_trials, confidence, NULL, NULL, error);
+}
+
+fl_model_tally *fl_model_tally_share_reading(fl_results *results, const fl_run *run,
+                                             const uint64_t *site_trials, double confidence,
+                                             fl_trial_visitor also, void *context,
+                                             fl_error *error) {
     g_autoptr(fl_model_tally) tally = g_new(fl_model_tally, 1);
     *tally = (fl_model_tally){
         .run = run,
@@ -110,13 +123,15 @@ fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
     };
     g_autofree double *weights = g_new0(double, run->site_count);
     for (size_t site = 0; site < run->site_count; site++) {
-        const uint64_t trials = fl_summary_outcome(summary, site, FL_PLAIN, FL_SDC).trials;
+        const uint64_t trials = site_trials[site];
         weights[site] = trials ? run->sites[site].share / (double)trials : 0;
         tally->largest_weight =
             fmax(tally->largest_weight, weights[site] * fl_run_largest_weight(run));
     }
     reading state = {.tally = tally,
                      .weights = weights,
+                     .also = also,
+                     .context = context,
                      .selected_sites =
                          fl_run_is_by_importance(run) ? (double)fl_run_selected_sites(run) : 0,
                      .near_tie = json_number_value(json_object_get(run->facts, "near_tie_margin"))};

@@ -50,6 +50,11 @@ bool fl_is_model_campaign(const fl_run *run);
 /* `run` must outlive the tally. */
 fl_model_tally *fl_model_tally_read(fl_results *results, const fl_run *run,
                                     const fl_summary *summary, double confidence, fl_error *error);
+
+/* The same from the number of trials at each site, passing the trials on to `also`. */
+fl_model_tally *fl_model_tally_share_reading(fl_results *results, const fl_run *run,
+                                             const uint64_t *site_trials, double confidence,
+                                             fl_trial_visitor also, void *context, fl_error *error);
 void fl_model_tally_free(fl_model_tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_model_tally, fl_model_tally_free)
 
