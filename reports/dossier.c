@@ -216,3 +216,13 @@ char *fl_case_name(const fl_dossier *dossier, size_t index) {
     g_autofree char *part = fl_case_label(dossier->run, index);
     return part ? g_strdup_printf("%s (%s)", dossier->label, part) : g_strdup(dossier->label);
 }
+
+double fl_shared_confidence(const fl_collection *collection) {
+    const double confidence = collection->dossiers[0].subject.confidence;
+    for (size_t i = 1; i < collection->count; i++) {
+        if (collection->dossiers[i].subject.confidence != confidence) {
+            return 0;
+        }
+    }
+    return confidence;
+}

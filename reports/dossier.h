@@ -44,3 +44,6 @@ GPtrArray *fl_dossier_table_names(const fl_dossier *dossier, bool by_default);
 
 /* The new name of one of the run's timed cases. */
 char *fl_case_name(const fl_dossier *dossier, size_t index);
+
+/* The confidence that all the runs are reported at; 0 if they differ. */
+double fl_shared_confidence(const fl_collection *collection);

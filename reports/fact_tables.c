@@ -4,10 +4,12 @@
 
 #include <string.h>
 
-/* Stored intervals have the run's own confidence, whatever a report asks for. */
-static fl_table *table_as_stored(const fl_subject *subject, const char *name, const char *title) {
+/* Stored intervals have the run's own confidence, whatever a report asks for, unless their
+ * table has a caption to say otherwise. */
+static fl_table *table_as_stored(const fl_subject *subject, const char *name, const char *title,
+                                 bool states_confidence) {
     fl_subject as_run = *subject;
-    as_run.confidence = fl_report_confidence(subject->run, 0);
+    as_run.confidence = states_confidence ? fl_report_confidence(subject->run, 0) : 0;
     return fl_run_table(&as_run, name, title);
 }
 
@@ -16,7 +18,7 @@ fl_table *fl_facts_table(const fl_subject *subject) {
                                               {.name = "value", .estimates = true}};
     const fl_run *run = subject->run;
     const bool verifies = run->command == FL_COMMAND_VERIFY;
-    fl_table *table = table_as_stored(subject, "facts", verifies ? "Verification" : "Facts");
+    fl_table *table = table_as_stored(subject, "facts", verifies ? "Verification" : "Facts", true);
     fl_table_add_columns(table, columns, G_N_ELEMENTS(columns));
     if (verifies) {
         fl_table_add(table, fl_text_entry("verdict"));
@@ -60,8 +62,8 @@ static fl_table *begin_stored_table(const fl_subject *subject, const char *name,
                                     const json_t *stored) {
     const json_t *notes = json_object_get(stored, "notes");
     const char *caption = json_string_value(json_object_get(stored, "caption"));
-    fl_table *table =
-        table_as_stored(subject, name, json_string_value(json_object_get(stored, "title")) ?: name);
+    fl_table *table = table_as_stored(
+        subject, name, json_string_value(json_object_get(stored, "title")) ?: name, !caption);
     if (caption) {
         g_autofree char *of_run = table->caption;
         table->caption = g_strjoin(" ", of_run, caption, NULL);

@@ -198,12 +198,9 @@ fl_table *fl_findings_table(fl_collection *collection) {
 }
 
 char *fl_intervals_caption(const fl_collection *collection) {
-    const double confidence = collection->dossiers[0].subject.confidence;
-    bool is_shared = confidence > 0;
-    for (size_t i = 1; i < collection->count; i++) {
-        is_shared &= collection->dossiers[i].subject.confidence == confidence;
-    }
-    return is_shared
-               ? g_strdup_printf("Brackets and bounds are at %.10g%% confidence.", 100 * confidence)
-               : g_strdup("Brackets and bounds are at the confidence that each run states.");
+    const double confidence = fl_shared_confidence(collection);
+    return confidence > 0
+               ? g_strdup_printf("Intervals and bounds are at %.10g%% confidence.",
+                                 100 * confidence)
+               : g_strdup("Intervals and bounds are at the confidence that each run states.");
 }

@@ -96,7 +96,7 @@ static void add_entry(GString *lines, const fl_entry *entry) {
 }
 
 static bool is_qualified(const fl_table *table) {
-    return table->confidence > 0 && !table->stream;
+    return (table->run || table->confidence > 0) && !table->stream;
 }
 
 static bool flush_lines(const sheet *page, fl_error *error) {
@@ -120,7 +120,7 @@ static bool add_row(void *context, const fl_entry *row, fl_error *error) {
         }
     }
     if (is_qualified(page->table)) {
-        add_number(lines, page->table->confidence);
+        add_number(lines, page->table->confidence > 0 ? page->table->confidence : NAN);
         add_text(lines, page->notes);
         page->notes = "";
     }

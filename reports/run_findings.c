@@ -176,28 +176,23 @@ static void say_prediction(fl_prose *prose, fl_dossier *dossier) {
     }
 }
 
+/* The fact "errors" is of the method that the fitted model uses. */
 static void say_accuracy(fl_prose *prose, fl_dossier *dossier) {
     const fl_table *table = fl_dossier_table(dossier, "accuracy");
-    const size_t count = fl_table_row_count(table);
-    for (size_t row = 0; row < count; row++) {
+    const json_t *errors = json_object_get(dossier->run->facts, "errors");
+    for (size_t row = 0; row < fl_table_row_count(table); row++) {
         const char *set = fl_table_text(table, row, "set");
-        if (!fl_table_says(table, row, "method", "all features") ||
-            !fl_table_says(table, row, "rate", "sdc")) {
-            continue;
+        const fl_entry error =
+            fl_entry_from_json(json_object_get(json_object_get(errors, set), "sdc"));
+        if (error.kind == FL_ENTRY_ESTIMATE && fl_table_says(table, row, "rate", "sdc") &&
+            fl_table_says(table, row, "method", "constant guess")) {
+            fl_prose_say(prose,
+                         "On %.0f programs (%s), the predicted SDC rate has a mean absolute error "
+                         "of %s, against %s for a constant guess.",
+                         fl_table_number(table, row, "programs"), set,
+                         percent(prose, error.estimate),
+                         percent(prose, fl_table_estimate(table, row, "error")));
         }
-        size_t guess = 0;
-        while (guess < count && !(fl_table_says(table, guess, "method", "constant guess") &&
-                                  fl_table_says(table, guess, "rate", "sdc") &&
-                                  fl_table_says(table, guess, "set", set))) {
-            guess++;
-        }
-        fl_prose_say(
-            prose,
-            "On the set \"%s\" of %.0f programs, the predicted SDC rate is off by %s of all "
-            "faults on average; a constant guess is off by %s.",
-            set, fl_table_number(table, row, "programs"),
-            percent(prose, fl_table_estimate(table, row, "error")),
-            percent(prose, fl_table_estimate(table, guess, "error")));
     }
 }
 

@@ -1,5 +1,8 @@
 #include "reports/trends.h"
 
+#include "reports/entry_json.h"
+#include "reports/findings.h"
+
 #include <string.h>
 
 typedef enum {
@@ -131,14 +134,16 @@ static void add_timings(const series *rows, const fl_subject *subject) {
     }
 }
 
-static void add_errors(const series *rows, const fl_subject *subject) {
-    g_autoptr(fl_table) accuracy = fl_stored_table(subject, "accuracy");
-    for (size_t row = 0; row < fl_table_row_count(accuracy); row++) {
-        if (fl_table_says(accuracy, row, "method", "all features")) {
-            g_autofree char *part = g_strjoin(", ", fl_table_text(accuracy, row, "set"),
-                                              fl_table_text(accuracy, row, "rate"), NULL);
-            add_row(rows, subject->run, part,
-                    (fl_entry[MEASURES]){[ERROR] = fl_table_entry(accuracy, row, "error")});
+static void add_errors(const series *rows, const fl_run *run) {
+    const char *set = NULL;
+    json_t *errors = NULL;
+    json_object_foreach(json_object_get(run->facts, "errors"), set, errors) {
+        for (fl_outcome outcome = 0; outcome < FL_OUTCOME_COUNT; outcome++) {
+            const char *rate = fl_outcome_name(outcome);
+            g_autofree char *part = g_strjoin(", ", set, rate, NULL);
+            add_row(
+                rows, run, part,
+                (fl_entry[MEASURES]){[ERROR] = fl_entry_from_json(json_object_get(errors, rate))});
         }
     }
 }
@@ -152,7 +157,7 @@ static void add_repetition(const series *rows, const fl_run *run) {
     } else if (run->command == FL_COMMAND_BENCH) {
         add_timings(rows, &subject);
     } else if (run->command == FL_COMMAND_TRAIN) {
-        add_errors(rows, &subject);
+        add_errors(rows, run);
     } else if (run->command == FL_COMMAND_PREDICT) {
         const double seconds = run->setup_seconds + run->trial_seconds;
         add_row(rows, run, "predict", (fl_entry[MEASURES]){[SECONDS] = fl_real_entry(seconds)});
@@ -165,10 +170,11 @@ fl_table *fl_trends_table(fl_collection *collection) {
     fl_table *table = fl_table_new("trends", "Trends");
     fl_table_add_columns(table, identity, G_N_ELEMENTS(identity));
     fl_table_add_columns(table, fl_trend_measures, MEASURES);
+    g_autofree char *intervals = fl_intervals_caption(collection);
     table->caption = g_strdup_printf(
-        "Up to %d repetitions of each experiment, on one kind of device, with intervals at the "
-        "confidence of the latest.",
-        FL_TREND_LENGTH);
+        "The latest repetitions of each experiment, up to %d, on one kind of device. %s",
+        FL_TREND_LENGTH, intervals);
+    table->confidence = fl_shared_confidence(collection);
     for (size_t i = 0; i < collection->count; i++) {
         const series rows = {table, &collection->dossiers[i]};
         g_autoptr(GPtrArray) history = load_history(collection, rows.latest->run);
