@@ -1,5 +1,6 @@
 #include "reports/report.h"
 #include "cli/output.h"
+#include "reports/qualification/report.h"
 
 #include <string.h>
 
@@ -10,11 +11,24 @@ typedef struct {
     fl_report_request request;
 } order;
 
+static bool are_qualifications(const GPtrArray *runs) {
+    for (guint i = 0; i < runs->len; i++) {
+        if (((const fl_run *)runs->pdata[i])->command != FL_COMMAND_QUALIFY) {
+            return false;
+        }
+    }
+    return runs->len > 0;
+}
+
 static bool write_order(FILE *stream, const void *what, fl_error *error) {
     const order *wanted = what;
     if (wanted->figure) {
         return fl_report_write_figure(wanted->results, wanted->runs, wanted->figure,
                                       &wanted->request, stream, error);
+    }
+    if (are_qualifications(wanted->runs) && g_strcmp0(wanted->request.table, "runs") != 0) {
+        return fl_qualification_report(wanted->runs, wanted->request.table, wanted->request.format,
+                                       stream, error);
     }
     return fl_report_write(wanted->results, wanted->runs, &wanted->request, stream, error);
 }
@@ -78,10 +92,15 @@ static bool write_report(const fl_invocation *invocation, fl_error *error) {
     g_autoptr(fl_results) results = fl_results_open(invocation->operands->pdata[0], error);
     g_autoptr(GPtrArray) runs =
         results ? select_runs(results, fl_option_text(options, "run"), error) : NULL;
+    if (runs && are_qualifications(runs) && !fl_option_given(options, "run")) {
+        g_ptr_array_unref(runs);
+        runs = fl_load_qualifications(results, error); /* a fleet, if there are several */
+    } else if (runs) {
+        fl_say_which_run(invocation, runs);
+    }
     if (!runs) {
         return false;
     }
-    fl_say_which_run(invocation, runs);
     const order wanted = {results, runs, fl_option_text(options, "figure"), request};
     return output ? fl_write_document(output, write_order, &wanted, error)
                   : write_order(stdout, &wanted, error);
