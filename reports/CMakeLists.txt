@@ -32,6 +32,7 @@ add_library(fl_reports STATIC
   plot/svg.c
   program/attribution.c
   rate_tables.c
+  reading.c
   render.c
   render_csv.c
   render_json.c

@@ -85,26 +85,13 @@ static bool has_failed(const fl_dossier *dossier) {
 const fl_summary *fl_dossier_summary(fl_dossier *dossier) {
     fl_subject *subject = &dossier->subject;
     if (!subject->summary && dossier->run->command == FL_COMMAND_INJECT && !has_failed(dossier)) {
-        subject->summary = fl_summary_read(subject->results, subject->run, subject->confidence,
-                                           &dossier->collection->failure);
+        fl_read_campaign(subject->results, subject->run, subject->confidence, &dossier->reading,
+                         &dossier->collection->failure);
+        subject->summary = dossier->reading.summary;
+        subject->model = dossier->reading.model;
+        subject->attribution = dossier->reading.attribution;
     }
     return subject->summary;
-}
-
-static bool read_for(fl_dossier *dossier, const table_kind *kind) {
-    fl_subject *subject = &dossier->subject;
-    fl_error *failure = &dossier->collection->failure;
-    if (has_failed(dossier) || (kind->needs != PLAIN && !fl_dossier_summary(dossier))) {
-        return false;
-    }
-    if (kind->needs == NEEDS_MODEL && !subject->model) {
-        subject->model = fl_model_tally_read(subject->results, subject->run, subject->summary,
-                                             subject->confidence, failure);
-    }
-    if (kind->needs == NEEDS_PROGRAM && !subject->attribution) {
-        subject->attribution = fl_attribution_read(subject->results, subject->run, failure);
-    }
-    return !has_failed(dossier);
 }
 
 fl_table *fl_dossier_table(fl_dossier *dossier, const char *name) {
@@ -115,7 +102,7 @@ fl_table *fl_dossier_table(fl_dossier *dossier, const char *name) {
     const table_kind *kind = find_kind(dossier->run, name);
     if (!kind) {
         table = fl_stored_table(&dossier->subject, name);
-    } else if (read_for(dossier, kind)) {
+    } else if (kind->needs == PLAIN || fl_dossier_summary(dossier)) {
         table = kind->build(&dossier->subject);
     }
     if (table) {
@@ -188,9 +175,7 @@ void fl_collection_free(fl_collection *collection) {
     for (size_t i = 0; i < collection->count; i++) {
         fl_dossier *dossier = &collection->dossiers[i];
         g_hash_table_unref(dossier->tables);
-        fl_attribution_free((fl_attribution *)dossier->subject.attribution);
-        fl_model_tally_free((fl_model_tally *)dossier->subject.model);
-        fl_summary_free((fl_summary *)dossier->subject.summary);
+        fl_reading_clear(&dossier->reading);
         g_free(dossier->label);
     }
     g_free(collection->dossiers);

@@ -2,16 +2,18 @@
  * for. Figures and findings are made from these tables, so the three cannot disagree. */
 #pragma once
 
+#include "reports/reading.h"
 #include "reports/tables.h"
 
 typedef struct fl_collection fl_collection;
 
-/* One run. Its subject's members past the confidence are private: see fl_dossier_summary. */
+/* One run. */
 typedef struct {
     fl_collection *collection;
     const fl_run *run;
     char *label; /* short, and unlike those of the other runs of its command */
     fl_subject subject;
+    fl_reading reading; /* zeroed until fl_dossier_summary has been called */
     GHashTable *tables; /* by name */
 } fl_dossier;
 

@@ -24,8 +24,8 @@ fl_renderer fl_render_html;
 
 /* RFC 4180 quoting, with lines ending in LF. An estimate takes the columns NAME, NAME_low and
  * NAME_high. Tables of several runs get a `run` column, and share a header while their columns are
- * the same; otherwise an empty line precedes the next header. A table that states its confidence
- * and holds its rows ends in the columns `confidence` and `notes`; its first row has the notes. */
+ * the same; otherwise an empty line precedes the next header. A table that is about stored runs,
+ * and holds its rows, ends in the columns `confidence` and `notes`; its first row has the notes. */
 fl_renderer fl_render_csv;
 
 /* {"tables": [{name, run, title, caption, notes, columns, rows}]}, each row an object. */

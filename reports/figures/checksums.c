@@ -5,9 +5,7 @@
 #include <string.h>
 
 enum {
-    STEPS_OF_A_CURVE = 80,
-    STEPS_AN_OCTAVE = 8,
-    FARTHEST_OCTAVE = 128
+    STEPS_OF_A_CURVE = 80
 };
 
 /* The row of the layer chosen; by default, of the middle one of the MLPs' first layers. */
@@ -98,79 +96,40 @@ void fl_thresholds_figure(fl_figure *figure, fl_dossier *dossier,
     fl_figure_say(figure, "Measured on the calibration images.");
 }
 
-/* SDCs that would fall on one spot make one mark, so their number is bounded. */
-typedef struct {
-    size_t change; /* the column */
-    GHashTable *spots;
-    fl_series *by_detection[2];
-} cloud;
-
-static bool add_mismatches(void *context, const fl_trial *trials, size_t count,
-                           fl_error *error G_GNUC_UNUSED) {
-    cloud *marks = context;
-    for (const fl_trial *trial = trials; trial < trials + count; trial++) {
-        if (fl_outcome_of(trial->cause) != FL_SDC) {
-            continue;
+static void add_sizes(fl_figure *figure, fl_plot *plot, const fl_dossier *dossier, bool detected,
+                      uint64_t count) {
+    const double ceiling = 1e6; /* or a flipped exponent would leave no threshold to be seen */
+    const GArray *sizes = dossier->reading.sdc_sizes;
+    g_autofree char *name =
+        g_strdup_printf("%s (%" G_GUINT64_FORMAT ")", detected ? "detected" : "missed", count);
+    fl_series *marks = fl_plot_add_series(plot, name, detected ? FL_MARK_CLOUD : FL_MARK_POINTS);
+    for (guint i = 0; i < sizes->len; i++) {
+        const fl_sdc_size *sdc = &g_array_index(sizes, fl_sdc_size, i);
+        if (sdc->detected == detected) {
+            fl_series_add(marks, (fl_point){.x = fl_exactly(sdc->site),
+                                            .y = fl_exactly(fmin(sdc->size, ceiling))});
         }
-        /* fmin takes NaN as the largest. */
-        const double exact = log2(fabs(trial->cells[marks->change].real));
-        const double octave = fmax(fmin(exact, FARTHEST_OCTAVE), -FARTHEST_OCTAVE);
-        const size_t step = (size_t)lround((octave + FARTHEST_OCTAVE) * STEPS_AN_OCTAVE);
-        const size_t spot = (size_t)trial->fault.site << 16 | step << 1 | trial->detected;
-        if (g_hash_table_add(marks->spots, GSIZE_TO_POINTER(spot))) {
-            fl_series_add(
-                marks->by_detection[trial->detected],
-                (fl_point){.x = fl_exactly(trial->fault.site), .y = fl_exactly(exp2(octave))});
+        if (sdc->size > ceiling) {
+            fl_figure_say(figure, "Larger errors, NaN and infinity are drawn at a million.");
         }
     }
-    return true;
-}
-
-/* A flipped exponent would stretch the axis until no threshold could be seen. */
-static bool cap_marks(fl_series *marks, double ceiling) {
-    bool is_capped = false;
-    for (guint i = 0; i < marks->points->len; i++) {
-        fl_point *point = &g_array_index(marks->points, fl_point, i);
-        is_capped |= point->y.value > ceiling;
-        point->y = fl_exactly(fmin(point->y.value, ceiling));
-    }
-    return is_capped;
 }
 
 void fl_detection_figure(fl_figure *figure, fl_dossier *dossier, const char *choice G_GNUC_UNUSED) {
-    const double ceiling = 1e6;
-    const fl_run *run = dossier->run;
     const fl_table *thresholds = fl_dossier_table(dossier, "thresholds");
     const fl_summary *summary = thresholds ? fl_dossier_summary(dossier) : NULL;
-    size_t change = 0;
-    while (change < run->column_count && strcmp(run->columns[change].name, "change") != 0) {
-        change++;
-    }
     /* Only in an output is the fault's size also the discrepancy that it makes. */
-    if (!summary || change == run->column_count ||
-        g_strcmp0(fl_run_option(run, "fault-in"), "output") != 0 ||
-        fl_summary_coverage(summary, FL_ALL_SITES).trials == 0) {
+    if (!summary || !dossier->reading.sdc_sizes || dossier->reading.sdc_sizes->len == 0 ||
+        g_strcmp0(fl_run_option(dossier->run, "fault-in"), "output") != 0) {
         return;
     }
     const fl_rate coverage = fl_summary_coverage(summary, FL_ALL_SITES);
-    g_autofree char *detected =
-        g_strdup_printf("detected (%" G_GUINT64_FORMAT ")", coverage.events);
-    g_autofree char *missed =
-        g_strdup_printf("missed (%" G_GUINT64_FORMAT ")", coverage.trials - coverage.events);
     fl_plot *plot = fl_add_run_plot(figure, dossier, FL_LAYER_AXIS,
                                     (fl_axis){"size of the error", .logarithmic = true});
-    g_autoptr(GHashTable) spots = g_hash_table_new(NULL, NULL);
-    cloud marks = {.change = change, .spots = spots};
-    marks.by_detection[true] = fl_plot_add_series(plot, detected, FL_MARK_CLOUD);
-    marks.by_detection[false] = fl_plot_add_series(plot, missed, FL_MARK_POINTS);
-    fl_results_trials(dossier->subject.results, run, add_mismatches, &marks,
-                      &dossier->collection->failure);
-    add_by_layer(fl_plot_add_series(plot, "typical threshold", FL_MARK_GUIDE), run, thresholds,
-                 "typical threshold");
-    fl_figure_say(figure, "Each mark is an SDC, or several of nearly one size. A row's own "
-                          "threshold can differ from its layer's typical one.");
-    const bool capped_hits = cap_marks(marks.by_detection[true], ceiling);
-    if (cap_marks(marks.by_detection[false], ceiling) || capped_hits) {
-        fl_figure_say(figure, "Larger errors, NaN and infinity are drawn at a million.");
-    }
+    fl_figure_say(figure, "Each mark is an SDC, or several of nearly one size; counts are not "
+                          "weighted. A row's own threshold can differ from the typical one.");
+    add_sizes(figure, plot, dossier, true, coverage.events);
+    add_sizes(figure, plot, dossier, false, coverage.trials - coverage.events);
+    add_by_layer(fl_plot_add_series(plot, "typical threshold", FL_MARK_GUIDE), dossier->run,
+                 thresholds, "typical threshold");
 }

@@ -107,9 +107,7 @@ static void add_trial(fl_attribution *attribution, grouping by, const fl_trial *
     sums->caught += outcome == FL_SDC && trial->detected ? weight : 0;
 }
 
-static bool add_trials(void *context, const fl_trial *trials, size_t count,
-                       G_GNUC_UNUSED fl_error *error) {
-    fl_attribution *attribution = context;
+void fl_attribution_add(fl_attribution *attribution, const fl_trial *trials, size_t count) {
     for (size_t i = 0; i < count; i++) {
         attribution->weight += trials[i].fault.weight;
         for (grouping by = 0; by < GROUPING_COUNT; by++) {
@@ -118,18 +116,15 @@ static bool add_trials(void *context, const fl_trial *trials, size_t count,
             }
         }
     }
-    return true;
 }
 
-fl_attribution *fl_attribution_read(fl_results *results, const fl_run *run, fl_error *error) {
-    g_autoptr(fl_attribution) attribution = g_new0(fl_attribution, 1);
+fl_attribution *fl_attribution_new(const fl_run *run) {
+    fl_attribution *attribution = g_new0(fl_attribution, 1);
     find_columns(run, attribution->columns);
     for (grouping by = 0; by < GROUPING_COUNT; by++) {
         attribution->groups[by] = g_tree_new_full(by_keys, NULL, g_free, NULL);
     }
-    return fl_results_trials(results, run, add_trials, attribution, error)
-               ? g_steal_pointer(&attribution)
-               : NULL;
+    return attribution;
 }
 
 void fl_attribution_free(fl_attribution *attribution) {

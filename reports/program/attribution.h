@@ -8,8 +8,9 @@ typedef struct fl_attribution fl_attribution;
 /* Whether the run's trials name their function, line and instruction. */
 bool fl_is_program_campaign(const fl_run *run);
 
-/* Reads every trial once. `run` must outlive the result. */
-fl_attribution *fl_attribution_read(fl_results *results, const fl_run *run, fl_error *error);
+/* Of no trials yet. */
+fl_attribution *fl_attribution_new(const fl_run *run);
+void fl_attribution_add(fl_attribution *attribution, const fl_trial *trials, size_t count);
 void fl_attribution_free(fl_attribution *attribution);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fl_attribution, fl_attribution_free)
 
