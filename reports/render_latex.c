@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-    ROWS_IN_A_FLOAT = 40,
+    LINES_IN_A_FLOAT = 40,
+    FEWEST_ROWS = 8,
     FLOATS_IN_WAITING = 12, /* LaTeX stops when it holds too many that it could not yet place */
     NARROW = 40,            /* characters that fit any column of a paper */
     LONGEST_ENTRY = 120,    /* characters; TeX cannot measure a line of a few thousand */
@@ -123,6 +124,7 @@ typedef struct {
     const fl_table *table;
     const fl_table_shape *shape;
     size_t rows; /* of this table, so far */
+    size_t room; /* for more rows in this float */
 } manuscript;
 
 static bool is_wide(const manuscript *paper) {
@@ -153,6 +155,19 @@ static void print_caption(const manuscript *paper) {
     fputs("}\n", paper->stream);
 }
 
+/* The lines that the caption could take. */
+static size_t caption_lines(const manuscript *paper) {
+    const fl_table *table = paper->table;
+    size_t length = strlen(table->title);
+    if (paper->rows == 0) {
+        length += table->caption ? strlen(table->caption) : 0;
+        for (size_t i = 0; i < table->notes->len; i++) {
+            length += strlen(table->notes->pdata[i]);
+        }
+    }
+    return length / NARROW;
+}
+
 static void begin_float(manuscript *paper) {
     FILE *stream = paper->stream;
     const size_t width = paper->table->columns->len;
@@ -160,6 +175,8 @@ static void begin_float(manuscript *paper) {
         fputs("\\clearpage\n", stream);
     }
     paper->floats++;
+    const size_t lines = caption_lines(paper);
+    paper->room = LINES_IN_A_FLOAT - MIN(lines, LINES_IN_A_FLOAT - FEWEST_ROWS);
     fputs("\n\\begin{table}[htbp]\n\\centering\\small\n", stream);
     print_caption(paper);
     fputs("\\smallskip\n", stream);
@@ -185,11 +202,12 @@ static void end_float(const manuscript *paper) {
 
 static bool print_row(void *context, const fl_entry *row, fl_error *error) {
     manuscript *paper = context;
-    if (paper->rows > 0 && paper->rows % ROWS_IN_A_FLOAT == 0) {
+    if (paper->room == 0) {
         end_float(paper);
         begin_float(paper);
     }
     paper->rows++;
+    paper->room--;
     for (size_t i = 0; i < paper->table->columns->len; i++) {
         g_autofree char *text = fl_shown_entry(paper->table, row, i);
         fputs(i > 0 ? " & " : "", paper->stream);
@@ -208,7 +226,7 @@ bool fl_render_latex(const GPtrArray *tables, FILE *stream, fl_error *error) {
     fputs(opening, stream);
     for (size_t i = 0; i < tables->len; i++) {
         g_auto(fl_table_shape) shape = {0};
-        manuscript paper = {stream, floats, tables->pdata[i], &shape, 0};
+        manuscript paper = {stream, floats, tables->pdata[i], &shape, 0, 0};
         if (!fl_measure_table(paper.table, &shape, error)) {
             return false;
         }

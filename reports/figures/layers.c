@@ -28,14 +28,22 @@ static void add_layers(fl_figure *figure, fl_dossier *dossier, const layer_view 
     }
     fl_plot *plot = fl_add_run_plot(figure, dossier, FL_LAYER_AXIS, view->axis);
     fl_series *series = fl_plot_add_series(plot, NULL, view->mark);
+    bool has_pale = false;
     for (size_t row = 0; row < fl_table_row_count(layers); row++) {
         const char *name = fl_table_text(layers, row, "layer");
         const fl_estimate value = fl_table_estimate(layers, row, view->column);
         const double by = view->times_share ? fl_table_number(layers, row, "v_orig") : 1;
         const fl_estimate y = {by * value.value, by * value.low, by * value.high};
-        fl_series_add(series, (fl_point){fl_layer_number(dossier->run, name), y, .label = name});
+        const bool is_pale =
+            view->mark == FL_MARK_POINTS && fl_table_says(layers, row, "resolved", "unresolved");
+        fl_series_add(series, (fl_point){fl_layer_number(dossier->run, name), y, .label = name,
+                                         .is_pale = is_pale});
+        has_pale |= is_pale;
     }
     fl_figure_say(figure, "%s", view->caption);
+    if (has_pale) {
+        fl_figure_say(figure, "Pale layers are unresolved: their bounds are more than 50%% away.");
+    }
     fl_explain_intervals(figure, plot);
 }
 

@@ -133,7 +133,7 @@ void fl_heat_map_figure(fl_figure *figure, fl_dossier *dossier, const char *choi
                 is_numbered ? fl_layer_number(run, name) : fl_axis_category(plot, &plot->y, name);
         }
         fl_series_add(cells, (fl_point){is_numbered ? place : bit, is_numbered ? bit : place,
-                                        fl_table_estimate(table, row, "sdc_rate"), label});
+                                        fl_table_estimate(table, row, "sdc_rate"), .label = label});
     }
     explain_cells(figure, dossier, table);
 }

@@ -153,7 +153,7 @@ static void draw_point(const fl_panel *panel, const fl_series *series, const fl_
     const placed at = place(panel, point, room);
     const bool is_cloud = series->mark == FL_MARK_CLOUD;
     const double radius = is_cloud ? 1.7 : fmin(fmax(room.width / 2, 1.6), 2.8);
-    fputs("<g>", panel->stream);
+    fputs(point->is_pale ? "<g opacity=\".45\">" : "<g>", panel->stream);
     if (at.is_bound) {
         draw_bound(panel->stream, &at, radius * 1.1);
     } else {

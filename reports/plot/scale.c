@@ -98,8 +98,9 @@ static void fit_linear(fl_scale *scale, range data, int ticks, bool has_marks_at
     const double margin =
         is_flat ? fmax(size / 10, size > SMALLEST ? 0 : 0.01) : (data.high - data.low) * 0.04;
     const bool starts_at_zero = axis->from_zero && data.low == 0 && !has_marks_at_zero;
-    scale->low = data.low - (axis->whole ? 0.5 : starts_at_zero ? 0 : margin);
-    scale->high = data.high + (axis->whole ? 0.5 : margin);
+    const double half_slot = fmax(0.5, size * 1e-6);
+    scale->low = data.low - (axis->whole ? half_slot : starts_at_zero ? 0 : margin);
+    scale->high = data.high + (axis->whole ? half_slot : margin);
     const fl_unit_scale by = fl_choose_unit_scale(axis->unit, size);
     const double step = round_step(fmax((scale->high - scale->low) / ticks, axis->whole));
     const double first = ceil(scale->low / step);
