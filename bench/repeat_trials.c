@@ -36,6 +36,8 @@ static bool repeat(const char *source, const char *path, uint64_t count, fl_erro
         return false;
     }
     fl_run *run = runs->pdata[0];
+    /* Whole rounds of the sites, as a real campaign has them. */
+    g_array_set_size(trials, trials->len - trials->len % (guint)MAX(fl_run_selected_sites(run), 1));
     if (trials->len == 0 || run->shard.count > 1) {
         return fl_fail(error, FL_BAD_INPUT, "the latest run of %s is no whole campaign", source);
     }

@@ -18,15 +18,13 @@ char *fl_workload_label(const fl_run *run) {
 
 char *fl_short_workload_label(const fl_run *run) {
     const bool is_model = g_str_has_prefix(run->workload, "model:");
-    const char *name = run->workload + (is_model ? strlen("model:") : 0);
-    if (run->arguments && run->arguments[0]) {
-        name = run->arguments[0];
-    }
+    const bool is_program = strcmp(run->workload, "--") == 0 && run->arguments && *run->arguments;
+    const char *name =
+        is_program ? run->arguments[0] : run->workload + (is_model ? strlen("model:") : 0);
     g_autofree char *base =
         *name == '/' || *name == '.' ? g_path_get_basename(name) : g_strdup(name);
-    g_autofree char *rest = run->arguments && run->arguments[0] && run->arguments[1]
-                                ? g_strjoinv(" ", run->arguments + 1)
-                                : NULL;
+    g_autofree char *rest =
+        is_program && run->arguments[1] ? g_strjoinv(" ", run->arguments + 1) : NULL;
     return g_strjoin(" ", base, rest, NULL);
 }
 

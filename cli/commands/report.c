@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "reports/qualification/report.h"
 
+#include <malloc.h>
 #include <string.h>
 
 typedef struct {
@@ -107,6 +108,10 @@ static bool write_report(const fl_invocation *invocation, fl_error *error) {
 }
 
 static fl_status report(const fl_invocation *invocation) {
+    /* HDF5 allocates and frees megabytes for each chunk of trials. Keeping that memory saves the
+     * kernel from clearing it anew each time. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     fl_error error;
     return write_report(invocation, &error) ? FL_OK : fl_console_fail(invocation->console, &error);
 }

@@ -36,6 +36,7 @@ fl_plot *fl_add_run_plot(fl_figure *figure, const fl_dossier *dossier, fl_axis x
 }
 
 void fl_explain_intervals(fl_figure *figure, const fl_plot *plot) {
+    const bool can_crop = plot->x.crops || plot->y.crops || plot->y.logarithmic;
     for (guint i = 0; i < plot->series->len; i++) {
         const GArray *points = ((const fl_series *)plot->series->pdata[i])->points;
         for (guint j = 0; j < points->len; j++) {
@@ -45,9 +46,8 @@ void fl_explain_intervals(fl_figure *figure, const fl_plot *plot) {
                     figure,
                     "Where none or all of the trials count, an open arrowhead marks the bound.");
             } else if (point->x.low < point->x.high || point->y.low < point->y.high) {
-                fl_figure_say(
-                    figure,
-                    "Whiskers are confidence intervals; one with no cap runs off the axis.");
+                fl_figure_say(figure, "Whiskers are confidence intervals%s.",
+                              can_crop ? "; one with no cap runs off the axis" : "");
             }
         }
     }

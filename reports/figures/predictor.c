@@ -57,26 +57,39 @@ void fl_speedup_figure(fl_figure *figure, fl_dossier *dossier, const char *choic
     }
 }
 
+/* A bar for each stage, of the rate `rates[which]`. */
+static void add_stages(fl_plot *plot, const fl_table *table, const char *column, size_t which) {
+    fl_series *bars =
+        fl_plot_add_series(plot, plot->title ? NULL : rate_names[which], FL_MARK_BARS);
+    bars->style = (unsigned)which;
+    for (size_t row = 0; row < fl_table_row_count(table); row++) {
+        const char *stage = fl_table_text(table, row, "stage");
+        guint place = 0;
+        if (!plot->y.categories ||
+            !g_ptr_array_find_with_equal_func(plot->y.categories, stage, g_str_equal, &place)) {
+            place = (guint)fl_axis_category(plot, &plot->y, stage).value;
+        }
+        if (fl_table_says(table, row, "rate", rates[which])) {
+            fl_add_sideways(bars, fl_exactly(place), table, row, column, stage);
+        }
+    }
+}
+
+/* Each rate's accuracy has its own axis, since one of them can be far below zero. */
 void fl_ablation_figure(fl_figure *figure, fl_dossier *dossier, const char *choice G_GNUC_UNUSED) {
     const fl_table *table = fl_dossier_table(dossier, "ablation");
     if (fl_table_row_count(table) == 0) {
         return;
     }
-    fl_plot *plot = fl_figure_add_plot(figure, NULL, (fl_axis){"accuracy", "%", .from_zero = true},
-                                       (fl_axis){0});
     for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
-        fl_series *bars = fl_plot_add_series(plot, rate_names[i], FL_MARK_BARS);
-        for (size_t row = 0; row < fl_table_row_count(table); row++) {
-            const char *stage = fl_table_text(table, row, "stage");
-            guint place = 0;
-            if (!plot->y.categories ||
-                !g_ptr_array_find_with_equal_func(plot->y.categories, stage, g_str_equal, &place)) {
-                place = (guint)fl_axis_category(plot, &plot->y, stage).value;
-            }
-            if (fl_table_says(table, row, "rate", rates[i])) {
-                fl_add_sideways(bars, fl_exactly(place), table, row, "accuracy", stage);
-            }
-        }
+        add_stages(fl_figure_add_plot(figure, rate_names[i],
+                                      (fl_axis){"accuracy", "%", .from_zero = true}, (fl_axis){0}),
+                   table, "accuracy", i);
+    }
+    fl_plot *errors = fl_figure_add_plot(
+        figure, NULL, (fl_axis){"mean absolute error", "%", .from_zero = true}, (fl_axis){0});
+    for (size_t i = 0; i < G_N_ELEMENTS(rates); i++) {
+        add_stages(errors, table, "error", i);
     }
     fl_figure_say(figure, "Each stage keeps those above it. Accuracy is 1 less the relative error, "
                           "so a small rate that is missed by much has a negative one.");

@@ -171,7 +171,8 @@ static char *title_of(const fl_collection *collection) {
     for (size_t i = 1; i < collection->count; i++) {
         is_suite &= g_strcmp0(collection->dossiers[i].run->suite, first->run->suite) == 0;
     }
-    return is_suite ? g_strdup_printf("Faultline: the %s suite", first->run->suite)
+    g_autofree char *suite = is_suite ? g_path_get_basename(first->run->suite) : NULL;
+    return is_suite ? g_strdup_printf("Faultline: the %s suite", suite)
                     : g_strdup_printf("Faultline: %zu runs", collection->count);
 }
 
