@@ -90,6 +90,7 @@ static GArray *measure_all(const fl_comparison *comparison, double confidence, f
     g_autoptr(GArray) predictor_times = g_array_new(FALSE, FALSE, sizeof(double));
     fl_measuring work = {.before = comparison->sides[0].results,
                          .after = comparison->sides[1].results,
+                         .matches = comparison->matches,
                          .confidence = confidence,
                          .drift = comparison->request.drift,
                          .rows = rows,
@@ -161,7 +162,7 @@ static void list_changes(json_t *changes, const fl_match *match) {
     }
     fl_add_provenance_differences(phrases, match->before, match->after);
     fl_add_option_differences(phrases, match->before, match->after);
-    if (strcmp(match->before->uuid, match->after->uuid) == 0) {
+    if (fl_is_one_run(match)) {
         g_ptr_array_add(phrases, g_strdup("nothing, as a run is compared with itself"));
     }
     for (guint i = 0; i < phrases->len; i++) {

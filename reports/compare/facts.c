@@ -89,13 +89,26 @@ void fl_measure_predictor_error(fl_measuring *work, const fl_match *match) {
     }
 }
 
-/* Both times are taken within moments of each other, so a machine's drift divides out. */
-static double native_runs(const fl_run *run) {
-    return member_value(run->facts, "trace_seconds") / member_value(run->facts, "native_seconds");
+static double change_in(const fl_match *match, const char *fact) {
+    return match->before && match->after ? log(member_value(match->after->facts, fact) /
+                                               member_value(match->before->facts, fact))
+                                         : NAN;
 }
 
+/* A trace's time is counted in native runs, which the program's campaign times in the same suite.
+ * Both are processor time, and a machine's drift divides out. */
 void fl_gather_prediction(fl_measuring *work, const fl_match *match) {
-    const double change = log(native_runs(match->after) / native_runs(match->before));
+    fl_run campaign = *match->after;
+    campaign.command = FL_COMMAND_INJECT;
+    double native = change_in(match, "native_seconds");
+    for (guint i = 0; isnan(native) && i < work->matches->len; i++) {
+        const fl_match *other = &g_array_index(work->matches, fl_match, i);
+        if (other->after && fl_same_workload(other->after, &campaign) &&
+            fl_same_member(other->after->options, campaign.options, "set")) {
+            native = change_in(other, "native_seconds");
+        }
+    }
+    const double change = change_in(match, "trace_seconds") - (fl_is_one_run(match) ? 0 : native);
     g_array_append_val(work->predictor_times, change);
 }
 
@@ -116,8 +129,10 @@ void fl_measure_predictor_time(fl_measuring *work) {
     fl_compared *row = fl_compared_add(work->rows, "predict", FL_MEASURE_PREDICTOR_TIME);
     row->change.value = expm1(mean);
     row->none_worse = mean == 0 && squares == 0; /* the same runs */
-    if (changes->len < 3 && !row->none_worse) {
-        fl_compared_settle(row, FL_INCONCLUSIVE, "it takes predictions of three programs or more");
+    if (!isfinite(mean) || (changes->len < 3 && !row->none_worse)) {
+        fl_compared_settle(
+            row, FL_INCONCLUSIVE,
+            "it takes three programs or more, each with a campaign of instruction faults");
     } else if (changes->len >= 3) {
         const double radius = fl_student_tail_quantile((1 - work->confidence) / 2, count - 1) *
                               sqrt(squares / (count * (count - 1)));

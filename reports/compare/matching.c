@@ -175,6 +175,10 @@ static char *name_of(const fl_run *run, GHashTable *taken) {
     return g_string_free(name, FALSE);
 }
 
+bool fl_is_one_run(const fl_match *match) {
+    return match->before && match->after && strcmp(match->before->uuid, match->after->uuid) == 0;
+}
+
 static void clear_match(void *match) {
     g_free(((fl_match *)match)->name);
 }

@@ -23,6 +23,9 @@ typedef struct {
     char *name; /* for people; no two matches share one */
 } fl_match;
 
+/* Whether a run is matched with itself, or with a copy of itself. */
+bool fl_is_one_run(const fl_match *match);
+
 /* A new array of fl_match: the new side's runs in order, then the baseline's that are left.
  * Counterparts have one workload and the same options among those that define an experiment. Of
  * several candidates, the one that differs least is taken. */

@@ -8,6 +8,7 @@
 typedef struct {
     fl_results *before;
     fl_results *after;
+    const GArray *matches; /* of fl_match */
     double confidence;
     double drift; /* that stored times may have, as a share; NaN if it is not known */
     GArray *rows;

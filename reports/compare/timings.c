@@ -96,7 +96,7 @@ static void measure_stored(const fl_measuring *work, const fl_match *match, cons
     row->before = before.value;
     row->after = after.value;
     row->change.value = expm1(change.value);
-    if (strcmp(match->before->uuid, match->after->uuid) == 0) {
+    if (fl_is_one_run(match)) {
         row->none_worse = true;
     } else if (isnan(work->drift)) {
         fl_compared_settle(row, FL_INCONCLUSIVE, "%s",

@@ -199,11 +199,13 @@ Test(rules, a_worse_predictor_fails) {
 
 static void store_predictions(const char *path, double native, double traced) {
     for (int i = 0; i < 4; i++) {
-        g_autoptr(fl_run) run = make_run(FL_COMMAND_PREDICT, "", (fl_shard){0, 1}, NULL, 0);
-        run->workload[0] = (char)('a' + i);
-        json_object_update_new(run->facts, json_pack("{s:f, s:f}", "native_seconds",
-                                                     native + 0.01 * i, "trace_seconds", traced));
-        store_in(path, run);
+        g_autoptr(fl_run) prediction = make_run(FL_COMMAND_PREDICT, "", (fl_shard){0, 1}, NULL, 0);
+        g_autoptr(fl_run) campaign = make_campaign("");
+        prediction->workload[0] = campaign->workload[0] = (char)('a' + i);
+        json_object_set_new(prediction->facts, "trace_seconds", json_real(traced));
+        json_object_set_new(campaign->facts, "native_seconds", json_real(native + 0.01 * i));
+        store_in(path, prediction);
+        store_in(path, campaign);
     }
 }
 

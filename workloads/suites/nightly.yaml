@@ -21,34 +21,52 @@ entries:
   - {<<: [*vit, *bench], batch: 1, seconds: 1}
 
   - {command: verify, workload: cg}
-  - {command: inject, workload: cg, protect: invariant, trials: 1000}
+  - {command: inject, workload: cg, protect: invariant, trials: 500}
   - {<<: *bench, workload: cg, protect: invariant}
 
   - {command: verify, workload: stencil}
-  - {command: inject, workload: stencil, protect: invariant, trials: 1000}
+  - {command: inject, workload: stencil, protect: invariant, trials: 500}
   - {<<: *bench, workload: stencil, protect: invariant}
 
   - {command: verify, workload: fft}
-  - {command: inject, workload: fft, protect: invariant, trials: 1000}
+  - {command: inject, workload: fft, protect: invariant, trials: 500}
   - {<<: *bench, workload: fft, protect: invariant}
 
   - {command: verify, workload: lu}
-  - {command: inject, workload: lu, protect: invariant, trials: 1000}
+  - {command: inject, workload: lu, protect: invariant, trials: 500}
   - {<<: *bench, workload: lu, protect: invariant}
 
   - {command: verify, workload: nbody}
-  - {command: inject, workload: nbody, protect: invariant, trials: 1000}
+  - {command: inject, workload: nbody, protect: invariant, trials: 500}
   - {<<: *bench, workload: nbody, protect: invariant}
 
   - {command: verify, workload: kmeans}
-  - {command: inject, workload: kmeans, protect: invariant, trials: 1000}
+  - {command: inject, workload: kmeans, protect: invariant, trials: 500}
   - {<<: *bench, workload: kmeans, protect: invariant}
 
   - {command: verify, workload: bfs}
-  - {command: inject, workload: bfs, protect: invariant, trials: 1000}
+  - {command: inject, workload: bfs, protect: invariant, trials: 500}
   - {<<: *bench, workload: bfs, protect: invariant}
 
   - {command: verify, workload: blackscholes}
-  - {command: inject, workload: blackscholes, protect: invariant, trials: 1000}
+  - {command: inject, workload: blackscholes, protect: invariant, trials: 500}
   - {<<: *bench, workload: blackscholes, protect: invariant}
 
+  # The embedded predictor, against campaigns of the faults that it predicts.
+  - {command: predict, workload: cg}
+  - {command: inject, workload: cg, fault-in: instruction, trials: 200}
+  - {command: predict, workload: stencil}
+  - {command: inject, workload: stencil, fault-in: instruction, trials: 200}
+  - {command: predict, workload: fft}
+  - {command: inject, workload: fft, fault-in: instruction, trials: 200}
+  - {command: predict, workload: lu}
+  - {command: inject, workload: lu, fault-in: instruction, trials: 200}
+  - {command: predict, workload: nbody}
+  - {command: inject, workload: nbody, fault-in: instruction, trials: 200}
+  - {command: predict, workload: kmeans}
+  - {command: inject, workload: kmeans, fault-in: instruction, trials: 200}
+  - {command: predict, workload: bfs}
+  - {command: inject, workload: bfs, fault-in: instruction, trials: 200}
+  - {command: predict, workload: blackscholes}
+  - {command: inject, workload: blackscholes, fault-in: instruction, trials: 200}
+  - {command: train, score: built-in, test: suite}
