@@ -24,7 +24,7 @@ typedef struct {
 } pairing;
 
 static void clear_pairing(pairing *paired) {
-    for (size_t i = 0; i < RATES; i++) {
+    for (unsigned i = 0; i < RATES; i++) {
         g_clear_pointer(&paired->pairs[i], fl_summary_free);
     }
 }
@@ -50,7 +50,7 @@ static void add_pair(pairing *paired, const fl_trial *before, const fl_trial *af
     paired->aligned = paired->aligned && one->site == other->site && one->weight == other->weight;
     paired->same_faults += one->position == other->position && one->mask == other->mask;
     fl_trial pair = {.fault = *other};
-    for (size_t i = 0; paired->aligned && i < RATES; i++) {
+    for (unsigned i = 0; paired->aligned && i < RATES; i++) {
         const bool was = is_harmed(before, FIRST_RATE + i);
         const bool is = is_harmed(after, FIRST_RATE + i);
         pair.cause = was == is ? FL_CAUSE_IDENTICAL : is ? FL_CAUSE_WRONG_RESULT : FL_CAUSE_CRASH;
@@ -67,7 +67,7 @@ static bool pair_trials(const fl_measuring *work, const fl_match *match, pairing
     paired->count = shorter->trial_count;
     paired->aligned = fl_same_sites(match->before, match->after) &&
                       fl_run_is_exhaustive(match->before) == fl_run_is_exhaustive(match->after);
-    for (size_t i = 0; i < RATES; i++) {
+    for (unsigned i = 0; i < RATES; i++) {
         paired->pairs[i] = fl_summary_new(shorter, work->confidence);
     }
     g_autofree fl_trial *before = g_new(fl_trial, TRIALS_A_READ);
@@ -173,7 +173,7 @@ bool fl_measure_campaign(fl_measuring *work, const fl_match *match, fl_error *er
     }
     const bool protected = fl_run_is_protected(match->before) || fl_run_is_protected(match->after);
     const bool applies[RATES] = {protected, true, protected, has_interruptions(before, after)};
-    for (size_t i = 0; i < RATES; i++) {
+    for (unsigned i = 0; i < RATES; i++) {
         if (!applies[i]) {
             continue;
         }

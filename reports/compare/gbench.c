@@ -63,7 +63,7 @@ static void add_family(json_t *benchmarks, const char *name, size_t family, cons
 }
 
 bool fl_gbench_write(json_t *series, const fl_run *run, FILE *stream, fl_error *error) {
-    if (json_object_size(series) == 0) {
+    if (!run || json_object_size(series) == 0) {
         return fl_fail(error, FL_BAD_INPUT,
                        "gbench holds timings, and there are none: `faultline bench` makes them");
     }

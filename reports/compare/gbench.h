@@ -18,5 +18,5 @@ void fl_gbench_add(json_t *series, const char *prefix, const fl_run *run, const 
 void fl_gbench_add_case(json_t *series, const char *prefix, const fl_run *run,
                         const fl_run_case *timed);
 
-/* `run` gives the context. */
+/* `run` gives the context; it is NULL if there are no series. */
 bool fl_gbench_write(json_t *series, const fl_run *run, FILE *stream, fl_error *error);

@@ -3,17 +3,17 @@
 #include <math.h>
 
 const fl_measure_rule fl_measure_rules[FL_MEASURE_COUNT] = {
-    [FL_MEASURE_TIME] = {"time", 0.05},
-    [FL_MEASURE_OVERHEAD] = {"overhead", 0.05},
-    [FL_MEASURE_COVERAGE] = {"coverage", 0.002, .higher_is_better = true},
-    [FL_MEASURE_SDC] = {"sdc", 0.1, .of_baseline = true},
-    [FL_MEASURE_PROTECTED_SDC] = {"protected-sdc", 0.1, .of_baseline = true},
-    [FL_MEASURE_INTERRUPTION] = {"interruption", 0.1, .of_baseline = true},
-    [FL_MEASURE_FALSE_ALARMS] = {"false-alarms", 0.001},
-    [FL_MEASURE_PREDICTOR_ERROR] = {"predictor-error", 0.02},
-    [FL_MEASURE_PREDICTOR_TIME] = {"predictor-time", 0.5},
-    [FL_MEASURE_VERIFICATION] = {"verification"},
-    [FL_MEASURE_EXPERIMENT] = {"experiment"},
+    [FL_MEASURE_TIME] = {"time", .threshold = 0.05},
+    [FL_MEASURE_OVERHEAD] = {"overhead", .threshold = 0.05},
+    [FL_MEASURE_COVERAGE] = {"coverage", .threshold = 0.002, .higher_is_better = true},
+    [FL_MEASURE_SDC] = {"sdc", .threshold = 0.1, .of_baseline = true},
+    [FL_MEASURE_PROTECTED_SDC] = {"protected-sdc", .threshold = 0.1, .of_baseline = true},
+    [FL_MEASURE_INTERRUPTION] = {"interruption", .threshold = 0.1, .of_baseline = true},
+    [FL_MEASURE_FALSE_ALARMS] = {"false-alarms", .threshold = 0.001},
+    [FL_MEASURE_PREDICTOR_ERROR] = {"predictor-error", .threshold = 0.02},
+    [FL_MEASURE_PREDICTOR_TIME] = {"predictor-time", .threshold = 0.5},
+    [FL_MEASURE_VERIFICATION] = {.name = "verification"},
+    [FL_MEASURE_EXPERIMENT] = {.name = "experiment"},
 };
 
 const char *fl_finding_name(fl_finding finding) {
