@@ -6,6 +6,7 @@ Runs the Python of docs/results-file.md on a new campaign, and expects the rate 
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -22,10 +23,11 @@ page = (root / "docs/results-file.md").read_text()
 
 
 def documented_rate(folder, run):
-    os.chdir(folder)
-    names = {}
-    exec(example.replace("runs/1", f"runs/{run}"), names)
-    return names["rate"]
+    with tempfile.NamedTemporaryFile("w", suffix=".py") as script:
+        script.write(example.replace("runs/1", f"runs/{run}"))
+        script.flush()
+        os.chdir(folder)
+        return runpy.run_path(script.name)["rate"]
 
 
 with tempfile.TemporaryDirectory() as scratch:
