@@ -92,7 +92,7 @@ static site draw_site(fl_drill *drill, uint64_t step, unsigned fault, fl_random 
 
 /* Two and three bits, then a NaN or -1, then random values. */
 static uint64_t draw_bits(site at, unsigned fault, unsigned width, fl_random *random) {
-    const uint64_t all = UINT64_MAX >> (64 - width);
+    const uint64_t all = width < 64 ? ((uint64_t)1 << width) - 1 : UINT64_MAX;
     uint64_t flipped = fault == 2 ? ~read_bits(at) & all : 0;
     while (__builtin_popcountll(flipped) < (fault == 1 ? 3 : 2)) {
         flipped |= fault < 2 ? (uint64_t)1 << fl_random_below(random, width)

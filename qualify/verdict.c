@@ -123,18 +123,25 @@ static void judge_amount(json_t *device, const fl_qualify_request *request) {
     }
 }
 
-static void list_untested(json_t *device, double host_bytes) {
-    g_autoptr(GString) types = g_string_new(NULL);
+/* Adds "OPENING a, b." for the distinct values of `member` among the tests with these results. */
+static void list_absent(json_t *device, const char *opening, const char *member,
+                        const char *const *results) {
+    g_autoptr(GString) values = g_string_new(NULL);
     FL_EACH(test, device, "tests") {
-        const char *dtype = fl_text_in(test, "dtype");
-        if (fl_text_is(test, "result", "unsupported") && !strstr(types->str, dtype)) {
-            g_string_append_printf(types, "%s%s", types->len ? ", " : "", dtype);
+        const char *value = fl_text_in(test, member);
+        if (g_strv_contains(results, fl_text_in(test, "result")) && !strstr(values->str, value)) {
+            g_string_append_printf(values, "%s%s", values->len ? ", " : "", value);
         }
     }
-    if (types->len > 0) {
-        fl_add_sentence(device, "not_tested", "Products in %s, which the device lacks.",
-                        types->str);
+    if (values->len > 0) {
+        fl_add_sentence(device, "not_tested", "%s %s.", opening, values->str);
     }
+}
+
+static void list_untested(json_t *device, double host_bytes) {
+    list_absent(device, "Types that it lacks:", "dtype", (const char *[]){"unsupported", NULL});
+    list_absent(device, "Some or all tests of these families:", "family",
+                (const char *[]){"left out", "not run", "inconclusive", NULL});
     const bool is_gpu = fl_text_is(device, "kind", "gpu");
     const double tested = is_gpu ? fl_number_in(device, "tested_bytes") : host_bytes;
     char sizes[2][32];

@@ -9,6 +9,6 @@ add_library(mock-nvml MODULE mock_nvml.c)
 set_target_properties(mock-nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/nvml)
 
-faultline_test(qualify SOURCES ../cli/driver.c defects.c fixture.c parts.c
+faultline_test(qualify SOURCES ../cli/driver.c defects.c fixture.c nodes.c parts.c
   LIBRARIES fl_qualify)
 add_dependencies(test-qualify faulty-faultline mock-nvml)

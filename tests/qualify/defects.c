@@ -102,7 +102,7 @@ ON_BOTH_BACKENDS(a_hang_fails) {
 }
 
 ON_BOTH_BACKENDS(a_third_of_the_references_speed_fails) {
-    json_auto_t *before = qualify(3, "", "--device %s --tests load-fp32-square -o good.h5", device);
+    json_decref(qualify(3, "", "--device %s --tests load-fp32-square -o good.h5", device));
     json_auto_t *slow =
         qualify(1, "slow", "--device %s --tests load-fp32-square --reference good.h5", device);
     expect_text(slow, "devices.0.reasons.0.kind", "slow");

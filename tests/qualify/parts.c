@@ -30,12 +30,14 @@ Test(part, integers_are_exact_in_any_order_at_a_gpus_sizes) {
         fl_draw_integers(&(fl_integers){types[i / 3].dtype, k, ROWS, ROWS, x, w, y},
                          fl_random_stream(i, "test", 0));
         for (size_t j = 0; j < G_N_ELEMENTS(y); j++) {
+            const int16_t *row = x + j / ROWS * k;
+            const int16_t *column = w + j % ROWS * k;
             double sum = 0;
             int64_t magnitudes = 0;
             for (size_t term = 0; term < k; term++) {
                 const double product =
-                    fl_dtype_decode(narrow, fl_dtype_encode(narrow, x[j / ROWS * k + term])) *
-                    fl_dtype_decode(narrow, fl_dtype_encode(narrow, w[j % ROWS * k + term]));
+                    fl_dtype_decode(narrow, fl_dtype_encode(narrow, row[term])) *
+                    fl_dtype_decode(narrow, fl_dtype_encode(narrow, column[term]));
                 sum += product;
                 magnitudes += llabs((int64_t)product);
             }
