@@ -28,6 +28,10 @@ char *fl_short_workload_label(const fl_run *run) {
     return g_strjoin(" ", base, rest, NULL);
 }
 
+bool fl_did_not_pass(const fl_run *run) {
+    return run->command & (FL_COMMAND_VERIFY | FL_COMMAND_QUALIFY) && !run->passed;
+}
+
 bool fl_has_random_weights(const fl_run *run) {
     return g_str_has_prefix(run->workload, "model:synthetic/");
 }

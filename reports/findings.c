@@ -10,18 +10,17 @@ enum {
     FEW = 3 /* runs of one command that each get a sentence */
 };
 
-static void say_troubles(fl_prose *prose, const fl_collection *collection) {
+static void say_troubles(fl_prose *prose, fl_collection *collection) {
     const char *suite = collection->dossiers[0].run->suite;
     if (suite && fl_results_suite_is_open(collection->results, suite)) {
         fl_prose_say(prose, "The suite %s is UNFINISHED in this file, so runs may be missing.",
                      suite);
     }
     for (size_t i = 0; i < collection->count; i++) {
-        const fl_dossier *dossier = &collection->dossiers[i];
-        const fl_run *run = dossier->run;
-        if (run->command == FL_COMMAND_VERIFY && !run->passed && collection->count > 1) {
-            fl_prose_say(prose, "With no fault, %s FAILED its verification (run %s).",
-                         dossier->label, run->id);
+        const fl_run *run = collection->dossiers[i].run;
+        if (fl_did_not_pass(run) && collection->count > 1) {
+            g_ptr_array_extend_and_steal(prose->sentences,
+                                         fl_run_findings(&collection->dossiers[i]));
         }
         if (!run->finished) {
             fl_prose_say(prose, "Run %s is UNFINISHED, with %s of %s.", run->id,

@@ -20,7 +20,7 @@ static const char opening[] =
     "  \\def\\faultlinebegin{\\providecommand{\\resizebox}[3]{##3}}\\def\\faultlineend{}\n"
     "\\else\n"
     "  \\def\\faultlinebegin{\\documentclass{article}\\usepackage{booktabs,graphicx}"
-    "\\begin{document}}\n"
+    "\\usepackage[margin=2cm]{geometry}%\n    \\begin{document}}\n"
     "  \\def\\faultlineend{\\end{document}}\n"
     "\\fi\n"
     "\\faultlinebegin\n";

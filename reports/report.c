@@ -97,14 +97,14 @@ static bool write_tables(fl_collection *collection, const char *name, fl_rendere
                             : no_such_table(collection, name, error));
 }
 
-/* Only a verification has a verdict. Any other run passes by being finished. */
+/* A run with no verdict passes by being finished. */
 static bool write_junit(fl_collection *collection, FILE *stream, fl_error *error) {
     g_autoptr(fl_junit) junit = fl_junit_new("faultline");
     for (size_t i = 0; i < collection->count; i++) {
         fl_dossier *dossier = &collection->dossiers[i];
         const fl_run *run = dossier->run;
         g_autoptr(GPtrArray) findings = fl_run_findings(dossier);
-        const bool fails = run->command == FL_COMMAND_VERIFY && !run->passed;
+        const bool fails = fl_did_not_pass(run);
         fl_junit_add(junit, &(fl_junit_case){
                                 .suite = fl_run_command_name(run),
                                 .name = dossier->label,

@@ -23,7 +23,9 @@ static void say_rates(fl_prose *prose, const fl_dossier *dossier, const fl_summa
                  dossier->label, fl_has_random_weights(run) ? ", with random weights" : "",
                  percent(prose, sdc.estimate), faults, fl_prose_count(prose, sdc.events, "SDC"),
                  fl_prose_count(prose, sdc.trials, "trial"),
-                 is_weighted ? ", before weighting" : "");
+                 fl_run_is_by_importance(run) ? ", drawn by importance and then reweighted"
+                 : is_weighted                ? ", before weighting"
+                                              : "");
     if (stops.events > 0) {
         fl_prose_say(prose, "Another %s end in a crash, a hang or a changed exit status.",
                      percent(prose, stops.estimate));
@@ -141,26 +143,30 @@ static void say_case(fl_prose *prose, const fl_dossier *dossier, const fl_table 
                  cost ?: "");
 }
 
+/* An overhead counts by its lower bound, so that the noisiest case is not the one picked. */
+static double prominence(const fl_table *timings, size_t row, bool is_protected) {
+    return is_protected ? fl_table_estimate(timings, row, "overhead").low
+                        : fl_table_number(timings, row, "seconds");
+}
+
 static void say_timings(fl_prose *prose, fl_dossier *dossier) {
     const fl_table *timings = fl_dossier_table(dossier, "timings");
     const size_t count = fl_table_row_count(timings);
     size_t clearest = 0;
     const bool is_protected = fl_run_is_protected(dossier->run);
-    const char *measure = is_protected ? "overhead" : "seconds";
     for (size_t row = 0; row < count; row++) {
         if (count <= 2) {
             say_case(prose, dossier, timings, row, "One run of");
         }
-        if (fl_table_estimate(timings, row, measure).low >
-            fl_table_estimate(timings, clearest, measure).low) {
+        if (prominence(timings, row, is_protected) > prominence(timings, clearest, is_protected)) {
             clearest = row;
         }
     }
     if (count > 2) {
-        g_autofree char *lead = g_strdup_printf("Of %zu cases,", count);
+        g_autofree char *lead =
+            g_strdup_printf("Of %zu cases, this one %s:", count,
+                            is_protected ? "has the clearest overhead" : "is the longest");
         say_case(prose, dossier, timings, clearest, lead);
-        fl_prose_say(prose, "No other case has a higher lower bound on its %s.",
-                     is_protected ? "overhead" : "time");
     }
 }
 
@@ -203,6 +209,9 @@ GPtrArray *fl_run_findings(fl_dossier *dossier) {
         fl_prose_say(&prose, "With no fault, %s%s %s its verification.", dossier->label,
                      fl_has_random_weights(run) ? " (random weights)" : "",
                      run->passed ? "passed" : "FAILED");
+    } else if (run->command == FL_COMMAND_QUALIFY) {
+        fl_prose_say(&prose, "In run %s, %s %s qualification.", run->id, fl_run_device(run),
+                     run->passed ? "passed" : "did NOT pass");
     } else if (run->command == FL_COMMAND_INJECT) {
         say_campaign(&prose, dossier);
     } else if (run->command == FL_COMMAND_BENCH) {

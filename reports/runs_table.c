@@ -7,6 +7,9 @@ static const char *state_of(const fl_run *run) {
     if (run->command == FL_COMMAND_VERIFY) {
         return run->passed ? "passed" : "FAILED";
     }
+    if (run->command == FL_COMMAND_QUALIFY) {
+        return run->passed ? "passed" : "NOT passed";
+    }
     return run->finished ? "finished" : "unfinished";
 }
 

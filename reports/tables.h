@@ -65,3 +65,6 @@ const char *fl_protection_label(const fl_run *run);
 
 /* What a timed case's name adds to its workload's; new, or NULL if nothing. */
 char *fl_case_label(const fl_run *run, size_t index);
+
+/* Whether the run has a verdict, and that is not a pass. */
+bool fl_did_not_pass(const fl_run *run);

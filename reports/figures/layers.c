@@ -37,12 +37,13 @@ static void add_layers(fl_figure *figure, fl_dossier *dossier, const layer_view 
         const bool is_pale =
             view->mark == FL_MARK_POINTS && fl_table_says(layers, row, "resolved", "unresolved");
         fl_series_add(series, (fl_point){fl_layer_number(dossier->run, name), y, .label = name,
-                                         .is_pale = is_pale});
+                                         .is_doubtful = is_pale});
         has_pale |= is_pale;
     }
     fl_figure_say(figure, "%s", view->caption);
     if (has_pale) {
-        fl_figure_say(figure, "Pale layers are unresolved: their bounds are more than 50%% away.");
+        fl_figure_say(figure, "Pale layers are unresolved: a bound differs from the estimate by "
+                              "more than half of it.");
     }
     fl_explain_intervals(figure, plot);
 }

@@ -96,10 +96,11 @@ static void explain_cells(fl_figure *figure, const fl_dossier *dossier, const fl
         fewest = fmin(fewest, fl_table_number(cells, row, "trials"));
         most = fmax(most, fl_table_number(cells, row, "trials"));
     }
-    fl_figure_say(figure,
-                  "Shades are estimates. A dotted cell had no SDC, and a blank one no trial.");
-    fl_figure_say(figure, "In %s, a cell has from %.0f to %.0f trials.", dossier->label, fewest,
-                  most);
+    fl_figure_say(figure, "Shades are estimates; a small cell's interval is wider than 50%%. A "
+                          "dotted cell had no SDC, and a blank one no trial.");
+    fl_figure_say(figure, "A cell%s%s has from %.0f to %.0f trials.",
+                  figure->plots->len > 1 ? " of " : "",
+                  figure->plots->len > 1 ? dossier->label : "", fewest, most);
     if (loosest > 0) {
         fl_figure_say(figure, "The loosest bound on a dotted cell is %g%%.",
                       ceil(1000 * loosest) / 10);
@@ -132,8 +133,9 @@ void fl_heat_map_figure(fl_figure *figure, fl_dossier *dossier, const char *choi
             place =
                 is_numbered ? fl_layer_number(run, name) : fl_axis_category(plot, &plot->y, name);
         }
-        fl_series_add(cells, (fl_point){is_numbered ? place : bit, is_numbered ? bit : place,
-                                        fl_table_estimate(table, row, "sdc_rate"), .label = label});
+        const fl_estimate rate = fl_table_estimate(table, row, "sdc_rate");
+        fl_series_add(cells, (fl_point){is_numbered ? place : bit, is_numbered ? bit : place, rate,
+                                        label, rate.value > 0 && rate.high - rate.low > 0.5});
     }
     explain_cells(figure, dossier, table);
 }

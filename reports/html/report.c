@@ -114,7 +114,7 @@ static bool write_runs(FILE *stream, fl_collection *collection, fl_error *error)
     for (size_t i = 0; i < collection->count; i++) {
         fl_dossier *dossier = &collection->dossiers[i];
         const fl_run *run = dossier->run;
-        const bool fails = run->command == FL_COMMAND_VERIFY && !run->passed;
+        const bool fails = fl_did_not_pass(run);
         const bool is_open = fails || run->command == FL_COMMAND_TRAIN ||
                              (collection->count <= OPEN_RUNS && run->command == FL_COMMAND_INJECT);
         g_autoptr(GPtrArray) findings = fl_run_findings(dossier);

@@ -153,7 +153,7 @@ static void draw_point(const fl_panel *panel, const fl_series *series, const fl_
     const placed at = place(panel, point, room);
     const bool is_cloud = series->mark == FL_MARK_CLOUD;
     const double radius = is_cloud ? 1.7 : fmin(fmax(room.width / 2, 1.6), 2.8);
-    fputs(point->is_pale ? "<g opacity=\".45\">" : "<g>", panel->stream);
+    fputs(point->is_doubtful ? "<g opacity=\".45\">" : "<g>", panel->stream);
     if (at.is_bound) {
         draw_bound(panel->stream, &at, radius * 1.1);
     } else {
@@ -251,10 +251,12 @@ static void draw_cells(const fl_panel *panel, const fl_series *series) {
     const double lowest = fl_lowest_shade(series);
     for (size_t i = 0; i < series->points->len; i++) {
         const fl_point *cell = point_at(series, i);
-        const double x = fl_scale_place(&panel->x, cell->x.value - 0.5);
-        const double y = fl_scale_place(&panel->y, cell->y.value - 0.5);
-        fl_begin_cell(panel->stream, x, y, fl_scale_place(&panel->x, cell->x.value + 0.5) - x,
-                      fl_scale_place(&panel->y, cell->y.value + 0.5) - y,
+        const double half =
+            cell->is_doubtful ? 0.25 : 0.5; /* a paler shade would be another rate */
+        const double x = fl_scale_place(&panel->x, cell->x.value - half);
+        const double y = fl_scale_place(&panel->y, cell->y.value - half);
+        fl_begin_cell(panel->stream, x, y, fl_scale_place(&panel->x, cell->x.value + half) - x,
+                      fl_scale_place(&panel->y, cell->y.value + half) - y,
                       cell->shade.value > 0 ? 1 - log10(cell->shade.value) / lowest : NAN);
         end_point(panel, series, cell);
     }

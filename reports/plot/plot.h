@@ -33,7 +33,7 @@ typedef struct {
     fl_estimate y;
     fl_estimate shade; /* a rate */
     const char *label; /* shown with the values when the pointer is over it; may be NULL */
-    bool is_pale;      /* to mark a value that is not to be relied on */
+    bool is_doubtful;  /* it is drawn pale, or as a small cell */
 } fl_point;
 
 typedef struct {

@@ -124,11 +124,12 @@ static void fit_logarithmic(fl_scale *scale, range data, int ticks) {
     const bool is_rate = g_strcmp0(scale->axis->unit, "%") == 0;
     const fl_unit_scale by = fl_choose_unit_scale(scale->axis->unit, 1);
     const double shift = is_rate ? 2 : 0;
-    const bool is_plain = ceil(low) + shift >= -4 && floor(high) + shift <= 4;
+    const bool is_short = ceil(low) + shift >= -4 && floor(high) + shift <= 4;
     const double stride = ceil((floor(high) - ceil(low) + 1) / ticks);
     const double first = ceil((low + shift) / stride) * stride;
     for (int i = 0; i < FL_MOST_TICKS && first + i * stride <= high + shift; i++) {
         const double power = first + i * stride + 0.0; /* never -0 */
+        const bool is_plain = is_short || (is_rate && fabs(power) <= 3);
         fl_tick *tick = add_tick(scale, pow(10, power - shift), by);
         g_snprintf(tick->text, sizeof tick->text, "%g", is_plain ? pow(10, power) : 10);
         if (!is_plain) {

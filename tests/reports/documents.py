@@ -31,8 +31,10 @@ static int sum(int n) {
 }
 int main(int count, char **words) { printf("%d\\n", sum(40 + count)); }
 """
-MODEL_FIGURES = """origination propagation vulnerability loss duplication discrepancies thresholds
-protection selective detection heat-map bits outcomes coverage""".split()
+MODEL_FIGURES = [
+    *("origination", "propagation", "vulnerability", "loss", "duplication", "discrepancies"),
+    *("thresholds", "protection", "selective", "detection", "heat-map", "bits", "outcomes"),
+]
 
 
 def run(*command, **options):

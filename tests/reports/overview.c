@@ -111,3 +111,17 @@ Test(overview, a_files_ending_names_its_format) {
     cr_expect_str_eq(fl_format_of_path("report.html"), "html");
     cr_expect_null(fl_format_of_path("a.html/report"));
 }
+
+Test(overview, a_failed_verdict_leads_a_suites_findings_and_fails_in_junit) {
+    store_campaign("trials=10", "night", 0);
+    for (uint64_t entry = 1; entry < 3; entry++) {
+        g_autoptr(fl_run) run = make_run(entry == 1 ? FL_COMMAND_VERIFY : FL_COMMAND_QUALIFY, "",
+                                         (fl_shard){0, 1}, NULL, 0);
+        fl_run_set_suite(run, "nightly", "night", entry);
+        store_run(run);
+    }
+    expect_in(
+        "findings", NULL,
+        "finding\n With no fault, toy FAILED its verification.\n In run 3, abacus did NOT pass");
+    expect_in(NULL, "junit", "tests=\"3\" failures=\"2\"");
+}
