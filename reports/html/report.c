@@ -32,7 +32,7 @@ static void write_notes(FILE *stream, const fl_table *table) {
 /* `known` is a caption that the page has given already, or NULL. */
 static bool write_table(FILE *stream, fl_table *table, bool is_open, const char *known,
                         fl_error *error) {
-    if (fl_table_row_count(table) == 0) {
+    if (!table || fl_table_row_count(table) == 0) {
         return true;
     }
     table->shown_rows = MOST_ROWS;

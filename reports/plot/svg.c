@@ -228,13 +228,15 @@ static void draw_panel(const fl_plot *plot, double x, double y, FILE *stream) {
     draw_x_axis(&panel);
     draw_minor_ticks(&panel, &panel.x);
     draw_minor_ticks(&panel, &panel.y);
+    for (size_t i = 0; i < plot->series->len; i++) {
+        fl_draw_series(&panel, i);
+    }
+
     fprintf(
         stream,
         "<path fill=\"none\" stroke=\"#000\" stroke-width=\".7\" d=\"M%.1f %.1fV%.1fH%.1f\"/>\n",
         panel.x.start, fmin(panel.y.start, panel.y.end), bottom_of(&panel), panel.x.end);
-    for (size_t i = 0; i < plot->series->len; i++) {
-        fl_draw_series(&panel, i);
-    }
+
     fputs("</g>\n", stream);
 }
 

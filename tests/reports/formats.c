@@ -60,7 +60,7 @@ Test(formats, a_long_latex_table_continues_in_further_floats_and_loses_no_row) {
 Test(formats, an_html_table_holds_a_name_as_text_and_a_number_as_its_key) {
     g_autofree char *text = rendered(fl_render_html, HOSTILE, 1);
     cr_expect_eq(occurrences(text, "<script"), 1);
-    strcpy(strstr(text, "</table>"), "</table>");
+    *strstr(text, "</div>") = '\0';
     g_autofree char *outline = outline_of(strstr(text, "<table"));
     cr_expect(strstr(outline, "td class=text:" HOSTILE "\ntd data-key=0:< 5.0%"), "%s", outline);
 }
