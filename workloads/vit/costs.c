@@ -148,16 +148,34 @@ static layer_seconds time_layer(fl_workspace *space, const fl_layer *layer) {
     return (layer_seconds){product / images, fmax(checked - plain, least) / images};
 }
 
+/* The sum of the parts, each timed as briefly as the costs that it divides: on a busy machine a
+ * whole pass is interrupted far more often than they are. */
+static double time_inference(fl_workspace *space) {
+    const fl_model *model = space->model;
+    double seconds = 0;
+    for (fl_layer_kind kind = 0; kind < FL_LAYER_KINDS; kind++) {
+        const fl_layer *layer = fl_model_layer(model, kind, 0);
+        double least = INFINITY;
+        for (int repeat = 0; repeat < COST_REPEATS; repeat++) {
+            space->device->ops->start_timer(space->device);
+            if (kind != FL_FC1 && kind != FL_FC2) { /* which the layer before prepares */
+                fl_prepare(space, layer, false);
+            }
+            fl_multiply(space, layer, false);
+            fl_consume(space, layer, false, false);
+            least = fmin(least, space->device->ops->stop_timer(space->device));
+        }
+        const size_t heads = kind == FL_HEAD ? model->config->classifiers : 1;
+        seconds +=
+            least * (double)(kind == FL_EMBED || kind == FL_HEAD ? heads : model->config->depth);
+    }
+    return seconds / (double)space->images;
+}
+
 void fl_record_layer_costs(fl_study *study) {
     fl_workspace *space = study->space;
     const fl_model *model = study->model;
-    double inference = INFINITY;
-    for (int repeat = 0; repeat < COST_REPEATS; repeat++) {
-        space->device->ops->start_timer(space->device);
-        fl_forward(space, space->images, &(fl_pass_plan){0});
-        inference =
-            fmin(inference, space->device->ops->stop_timer(space->device) / (double)space->images);
-    }
+    const double inference = time_inference(space);
     layer_seconds kinds[FL_LAYER_KINDS] = {0};
     for (fl_layer_kind kind = 0; kind < FL_LAYER_KINDS; kind++) {
         if (fl_study_includes(study, fl_model_layer(model, kind, 0))) {
