@@ -3,6 +3,7 @@
 #include "workloads/suites/suites.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libfyaml.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,11 @@ enum {
     MOST_BYTES = 1 << 20,
     MOST_ENTRIES = 10000,
     MOST_MERGE_DEPTH = 16,
+    MOST_DEPTH = 32,
+
+    /* libfyaml compares each key of a mapping with all the others, and each anchor too. */
+    MOST_KEYS = 1000,
+    MOST_ANCHORS = 10000,
 
     /* Aliases let a small file stand for a huge one. */
     MOST_EXPANDED_BYTES = 16 << 20,
@@ -238,17 +244,89 @@ static bool read_root(suite_reader *reader, yaml_node *root) {
            refuse(reader, line_of(root, 1), "a suite needs 'entries:', then a list of commands");
 }
 
-static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
+/* What has been parsed so far. */
+typedef struct {
+    size_t anchors;
+    size_t depth;
+    struct {
+        bool mapping;
+        size_t nodes;
+    } open[MOST_DEPTH + 1]; /* the collections around the parser's place, from 1 */
+} yaml_extent;
+
+/* `anchor` may be NULL. */
+static bool count_node(const suite_reader *reader, yaml_extent *extent, struct fy_event *event,
+                       const struct fy_token *anchor) {
+    const struct fy_mark *mark = fy_event_start_mark(event);
+    const int line = mark ? mark->line + 1 : 1;
+    if (anchor && ++extent->anchors > MOST_ANCHORS) {
+        return refuse(reader, line, "a suite has at most %d anchors", MOST_ANCHORS);
+    }
+    if (extent->open[extent->depth].mapping &&
+        extent->open[extent->depth].nodes++ / 2 == MOST_KEYS) {
+        return refuse(reader, line, "a mapping has at most %d keys", MOST_KEYS);
+    }
+    if (event->type == FYET_MAPPING_START || event->type == FYET_SEQUENCE_START) {
+        if (extent->depth++ == MOST_DEPTH) {
+            return refuse(reader, line, "lists and mappings nest to a depth of at most %d",
+                          MOST_DEPTH);
+        }
+        extent->open[extent->depth].mapping = event->type == FYET_MAPPING_START;
+        extent->open[extent->depth].nodes = 0;
+    }
+    return true;
+}
+
+static bool count_event(const suite_reader *reader, yaml_extent *extent, struct fy_event *event) {
+    switch (event->type) {
+    case FYET_MAPPING_START:
+        return count_node(reader, extent, event, event->mapping_start.anchor);
+    case FYET_SEQUENCE_START:
+        return count_node(reader, extent, event, event->sequence_start.anchor);
+    case FYET_SCALAR:
+        return count_node(reader, extent, event, event->scalar.anchor);
+    case FYET_ALIAS:
+        return count_node(reader, extent, event, NULL);
+    default:
+        extent->depth -= event->type == FYET_MAPPING_END || event->type == FYET_SEQUENCE_END;
+        return true;
+    }
+}
+
+/* The parser collects its errors in the new `*diagnostics`, which the caller destroys after it. */
+static struct fy_parser *start_parser(const char *text, size_t length,
+                                      struct fy_diag **diagnostics) {
     struct fy_diag_cfg quiet;
     fy_diag_cfg_default(&quiet);
     quiet.level = FYET_ERROR;
-    struct fy_diag *diagnostics = fy_diag_create(&quiet);
-    fy_diag_set_collect_errors(diagnostics, true);
+    *diagnostics = fy_diag_create(&quiet);
+    fy_diag_set_collect_errors(*diagnostics, true);
     const struct fy_parse_cfg settings = {.flags = FYPCF_QUIET | FYPCF_JSON_NONE |
                                                    FYPCF_SLOPPY_FLOW_INDENTATION,
-                                          .diag = diagnostics};
+                                          .diag = *diagnostics};
     struct fy_parser *parser = fy_parser_create(&settings);
     fy_parser_set_string(parser, text, length);
+    return parser;
+}
+
+/* Builds no document, and leaves mistakes to read_yaml. */
+static bool check_extent(const suite_reader *reader, const char *text, size_t length) {
+    struct fy_diag *diagnostics = NULL;
+    struct fy_parser *parser = start_parser(text, length, &diagnostics);
+    yaml_extent extent = {0};
+    bool within = true;
+    for (struct fy_event *event = NULL; within && (event = fy_parser_parse(parser));) {
+        within = count_event(reader, &extent, event);
+        fy_parser_event_free(parser, event);
+    }
+    fy_parser_destroy(parser);
+    fy_diag_destroy(diagnostics);
+    return within;
+}
+
+static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
+    struct fy_diag *diagnostics = NULL;
+    struct fy_parser *parser = start_parser(text, length, &diagnostics);
     struct fy_document *first = fy_parse_load_document(parser);
     struct fy_document *second = first ? fy_parse_load_document(parser) : NULL;
     const struct fy_diag_error *problem = fy_diag_errors_iterate(diagnostics, &(void *){NULL});
@@ -276,7 +354,7 @@ static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
 static bool read_text(suite_reader *reader, const char *text, size_t length) {
     const char *end = NULL;
     if (g_utf8_validate_len(text, length, &end)) {
-        return read_yaml(reader, text, length);
+        return check_extent(reader, text, length) && read_yaml(reader, text, length);
     }
     int line = 1;
     for (const char *c = text; c < end; c++) {
@@ -285,8 +363,18 @@ static bool read_text(suite_reader *reader, const char *text, size_t length) {
     return refuse(reader, line, "this is not UTF-8 text: save the file as UTF-8");
 }
 
+/* A script may send a suite through a pipe. One that nothing writes to reads as empty. */
+static FILE *open_without_waiting(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    fcntl(descriptor, F_SETFL, 0);
+    return fdopen(descriptor, "r");
+}
+
 static bool read_file(suite_reader *reader, const char *path) {
-    FILE *file = fopen(path, "re");
+    FILE *file = open_without_waiting(path);
     g_autofree char *text = g_malloc0(MOST_BYTES + 1);
     const size_t length = file ? fread(text, 1, MOST_BYTES + 1, file) : 0;
     const int failure = !file || ferror(file) ? errno : 0;

@@ -1,5 +1,6 @@
 #include "harness/stepped/problem.h"
 
+#include "base/file.h"
 #include "base/number.h"
 #include "base/random.h"
 #include "harness/store/description.h"
@@ -9,7 +10,8 @@
 #include <string.h>
 
 enum {
-    USUAL_CHECK_INTERVAL = 32
+    USUAL_CHECK_INTERVAL = 32,
+    MOST_FILE_MEBIBYTES = 8 << 10,
 };
 
 typedef struct {
@@ -123,13 +125,14 @@ static double read_number(fl_setup *setup, const char *name, double usual, doubl
 static const char *read_file(fl_setup *setup, const char *name, size_t *bytes) {
     builder *build = (builder *)setup;
     const char *path = ask(build, name);
-    char *contents = NULL;
     if (!path) {
         return NULL;
     }
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &contents, bytes, NULL)) {
-        refuse(setup, "--set %s=%s: that is not a file that can be read", name, path);
+    fl_error failure;
+    const size_t limit = MIN((size_t)MOST_FILE_MEBIBYTES << 20, build->request->memory_bytes);
+    char *contents = fl_file_read(path, limit, bytes, &failure);
+    if (!contents) {
+        refuse(setup, "--set %s=%s: that %s", name, path, failure.message);
     }
     g_ptr_array_add(build->temporaries, contents);
     char hash[FL_KEY_SIZE];

@@ -7,7 +7,8 @@
 #include <strings.h>
 
 enum {
-    MOST_ENTRIES = INT32_MAX / 2 /* as stored in the file; mirroring doubles them */
+    MOST_ENTRIES = INT32_MAX / 2, /* as stored in the file; mirroring doubles them */
+    MOST_BARE_ROWS = 1000 * 1000  /* of a pattern: they take memory, and no room in the file */
 };
 
 static const char blanks[] = " \t";
@@ -127,6 +128,10 @@ static size_t read_sizes(reader *in, size_t bytes, size_t *rows) {
     }
     if (count < *rows && !in->pattern) {
         fl_refuse(in->setup, "the matrix is not positive definite: its diagonal has gaps");
+    }
+    if (*rows > 2 * count + MOST_BARE_ROWS) {
+        fl_refuse(in->setup, "the pattern has more than the limit of %d rows without an entry",
+                  MOST_BARE_ROWS);
     }
     if (2 * count + *rows > INT32_MAX) {
         fl_refuse(in->setup, "the matrix has too many entries for 32-bit indices");

@@ -21,6 +21,7 @@ typedef struct {
     size_t size;
     fl_pixels image;
     unsigned orientation;
+    bool header_only;
     jmp_buf escape;
     fl_error *error;
 } decoder;
@@ -39,6 +40,9 @@ static bool allocate(decoder *state, size_t height, size_t width) {
         return fl_fail(state->error, FL_BAD_INPUT,
                        "has %zux%zu pixels; the limit is %d megapixels, and %d on a side", width,
                        height, FL_MAX_IMAGE_PIXELS / 1000000, FL_MAX_IMAGE_SIDE);
+    }
+    if (state->header_only) {
+        return true;
     }
     state->image = (fl_pixels){height, width, g_try_malloc(height * width * FL_PIXEL_BYTES)};
     return state->image.bytes || fl_fail(state->error, FL_BAD_INPUT, "does not fit in memory");
@@ -112,6 +116,9 @@ static bool read_jpeg(decoder *state, j_decompress_ptr jpeg, struct jpeg_progres
     if (!allocate(state, jpeg->image_height, jpeg->image_width)) {
         return false;
     }
+    if (state->header_only) {
+        return true;
+    }
     jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_EXT_RGBX;
     jpeg_start_decompress(jpeg);
     while (jpeg->output_scanline < jpeg->output_height) {
@@ -172,9 +179,15 @@ static bool read_png(decoder *state, png_structp png, png_infop info) {
         return false;
     }
     png_set_read_fn(png, state, feed_png);
+    /* Each of these may inflate to megabytes, and a file may hold a thousand. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "zTXt\0iTXt\0iCCP",
+                                3);
     png_read_info(png, info);
     if (!allocate(state, png_get_image_height(png, info), png_get_image_width(png, info))) {
         return false;
+    }
+    if (state->header_only) {
+        return true;
     }
     png_set_expand(png);
     png_set_strip_16(png);
@@ -222,9 +235,17 @@ static void turn_upright(fl_pixels *image, unsigned orientation) {
     *image = upright;
 }
 
+static bool decode(decoder *state) {
+    return is_jpeg(state->bytes, state->size) ? decode_jpeg(state) : decode_png(state);
+}
+
+bool fl_check_image_header(const uint8_t *bytes, size_t size, fl_error *error) {
+    return decode(&(decoder){.bytes = bytes, .size = size, .header_only = true, .error = error});
+}
+
 bool fl_decode(const uint8_t *bytes, size_t size, fl_pixels *image, fl_error *error) {
     decoder state = {.bytes = bytes, .size = size, .error = error};
-    if (!(is_jpeg(bytes, size) ? decode_jpeg(&state) : decode_png(&state))) {
+    if (!decode(&state)) {
         g_free(state.image.bytes);
         return false;
     }

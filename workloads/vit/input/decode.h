@@ -14,6 +14,9 @@ enum {
 /* Whether a file starts as a JPEG or a PNG does. */
 bool fl_is_image(const uint8_t *bytes, size_t size);
 
+/* Reads only as far as the image's size, and fails as fl_decode would up to there. */
+bool fl_check_image_header(const uint8_t *bytes, size_t size, fl_error *error);
+
 /* The caller frees the pixels with g_free. A failure is FL_BAD_INPUT, and does not name the file.
  */
 bool fl_decode(const uint8_t *bytes, size_t size, fl_pixels *image, fl_error *error);

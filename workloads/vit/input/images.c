@@ -44,7 +44,7 @@ static bool hash_images(fl_images *images, const char *role, fl_context *context
         g_autofree char *path = g_build_filename(images->folder, file->path, NULL);
         size_t size = 0;
         g_autofree uint8_t *bytes = read_image(path, &size, error);
-        if (!bytes) {
+        if (!bytes || !fl_check_image_header(bytes, size, error)) {
             return fl_blame(error, path);
         }
         file->hash = XXH3_64bits(bytes, size);

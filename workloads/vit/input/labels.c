@@ -6,8 +6,9 @@
 
 enum {
     MAX_TABLE_BYTES = 128 << 20,
+    MAX_LINE_BYTES = 1 << 20,
     SAMPLE_ROWS = 200, /* that decide the separator, and among which the first image's must be */
-    MAX_CELL_BYTES = 4096, /* of a path */
+    MAX_CELL_BYTES = 4096, /* of a path or a label */
     NO_COLUMN = -1,
 };
 
@@ -159,6 +160,10 @@ static bool label_image(table *state) {
     if (!*text) {
         return fl_fail(state->error, FL_BAD_INPUT, "%s has no label", image->name);
     }
+    if (strlen(text) > MAX_CELL_BYTES) {
+        return fl_fail(state->error, FL_BAD_INPUT, "the label is over the limit of %d bytes",
+                       MAX_CELL_BYTES);
+    }
     if (state->cells->len > state->columns) {
         return fl_fail(state->error, FL_BAD_INPUT,
                        "there are more than %zu cells; put quotes around a name that holds the "
@@ -228,10 +233,21 @@ static void drop_unlabelled(GPtrArray *images, fl_context *context) {
     }
 }
 
+static bool check_line_lengths(const char *text, fl_error *error) {
+    for (size_t length = 0; *text; text += length + strspn(text + length, "\r\n")) {
+        length = strcspn(text, "\r\n");
+        if (length > MAX_LINE_BYTES) {
+            return fl_fail(error, FL_BAD_INPUT, "has a line over the limit of %d MiB",
+                           MAX_LINE_BYTES >> 20);
+        }
+    }
+    return true;
+}
+
 bool fl_label_by_table(const fl_classes *classes, fl_listing *listing, fl_context *context,
                        fl_error *error) {
     g_autofree char *text = fl_file_read_text(listing->table, MAX_TABLE_BYTES, error);
-    if (!text) {
+    if (!text || !check_line_lengths(text, error)) {
         return false;
     }
     table state = {.classes = classes,

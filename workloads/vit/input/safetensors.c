@@ -1,6 +1,7 @@
 #include "workloads/vit/input/safetensors.h"
 
 #include "base/file.h"
+#include "base/json.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -71,10 +72,10 @@ static json_t *read_header(const open_file *file, size_t *data_start, fl_error *
     if (!fl_file_read_at(file->descriptor, text, length, sizeof length, error)) {
         return NULL;
     }
-    json_t *header = json_loadb(text, length, JSON_REJECT_DUPLICATES, NULL);
-    if (!json_is_object(header)) {
-        g_clear_pointer(&header, json_decref);
-        fl_error_set(error, FL_BAD_INPUT, "is not a safetensors file: its header is damaged");
+    json_t *header = fl_json_parse_object(text, length, JSON_REJECT_DUPLICATES, error);
+    if (!header) {
+        fl_error_set(error, FL_BAD_INPUT, "is not a safetensors file: its header is damaged (%s)",
+                     error->message);
     }
     *data_start = sizeof length + length;
     return header;

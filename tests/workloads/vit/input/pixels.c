@@ -125,6 +125,9 @@ Test(pixels, a_picture_past_the_limit_is_refused_from_its_header) {
     fl_pixels image;
     cr_assert_not(fl_decode(bytes, size, &image, &error));
     expect_error(FL_BAD_INPUT, "60138x60138 pixels; the limit");
+    put("huge.jpg", bytes, (gssize)size);
+    cr_assert_null(fl_images_open(".", &(fl_vit_config){0}, "images", &context, &error));
+    expect_error(FL_BAD_INPUT, "huge.jpg: has 60138x60138 pixels");
 }
 
 Test(pixels, a_model_of_one_channel_sees_luma) {
