@@ -13,6 +13,7 @@ typedef struct {
     const char *lock; /* the file that huggingface_hub locks for this blob */
 } fl_hub_blob;
 
-/* Waits for any other process that is fetching the same blob. Failures are FL_CANNOT_RUN. */
+/* Waits for any other process that is fetching the same blob, and resumes a download that broke
+ * off. Failures are FL_CANNOT_RUN. */
 bool fl_hub_blob_fetch(const fl_hub_settings *settings, const fl_hub_blob *blob,
                        fl_context *context, fl_error *error);

@@ -13,7 +13,9 @@ typedef struct {
     GHashTable *headers;     /* of the latest response, by lower-case name */
     fl_hub_receive *receive; /* NULL for HEAD */
     void *receiver;
-    bool refused; /* by `receive`, which has then filled `error` */
+    size_t start;    /* the first byte asked for */
+    size_t received; /* of the body */
+    bool refused;    /* by `receive`, which has then filled `error` */
     fl_error *error;
 } request;
 
@@ -34,10 +36,24 @@ static size_t take_header(char *bytes, size_t size, size_t count, void *pointer)
     return size * count;
 }
 
+static bool carries_file(long status) {
+    return status == 200 || status == 206;
+}
+
+/* As in `Content-Range: bytes 500-999/1000`. */
+static size_t start_of_body(const request *state) {
+    const char *range = g_hash_table_lookup(state->headers, "content-range");
+    return range && status_of(state) == 206
+               ? g_ascii_strtoull(range + strcspn(range, "0123456789"), NULL, 10)
+               : 0;
+}
+
 static size_t take_body(char *bytes, size_t size, size_t count, void *pointer) {
     request *state = pointer;
-    if (state->receive && status_of(state) == 200) {
-        state->refused = !state->receive(state->receiver, bytes, size * count, state->error);
+    if (state->receive && carries_file(status_of(state))) {
+        state->refused = !state->receive(state->receiver, start_of_body(state) + state->received,
+                                         bytes, size * count, state->error);
+        state->received += size * count;
     }
     return state->refused ? 0 : size * count;
 }
@@ -78,6 +94,10 @@ static void configure(const fl_hub_settings *settings, request *state) {
     } else {
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
         curl_easy_setopt(curl, CURLOPT_TIMEOUT, patience);
+    }
+    if (state->start > 0) {
+        g_autofree char *range = g_strdup_printf("%zu-", state->start);
+        curl_easy_setopt(curl, CURLOPT_RANGE, range);
     }
     if (settings->ca_file) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
@@ -183,11 +203,11 @@ bool fl_hub_head(const fl_hub_settings *settings, const char *url, fl_hub_reply 
     return perform(settings, &state, url, reply);
 }
 
-bool fl_hub_get(const fl_hub_settings *settings, const char *url, fl_hub_receive *receive,
-                void *receiver, fl_error *error) {
-    request state = {.receive = receive, .receiver = receiver, .error = error};
+bool fl_hub_get(const fl_hub_settings *settings, const char *url, size_t start,
+                fl_hub_receive *receive, void *receiver, fl_error *error) {
+    request state = {.receive = receive, .receiver = receiver, .start = start, .error = error};
     fl_hub_reply reply;
     return perform(settings, &state, url, &reply) &&
-           (reply.status == 200 ||
+           (carries_file(reply.status) ||
             fl_fail(error, FL_CANNOT_RUN, "the hub answers %ld", reply.status));
 }

@@ -24,7 +24,9 @@ typedef struct {
 bool fl_hub_head(const fl_hub_settings *settings, const char *url, fl_hub_reply *reply,
                  fl_error *error);
 
-/* Hands the body to `receive`, which can stop the transfer by failing. */
-typedef bool fl_hub_receive(void *receiver, const char *bytes, size_t count, fl_error *error);
-bool fl_hub_get(const fl_hub_settings *settings, const char *url, fl_hub_receive *receive,
-                void *receiver, fl_error *error);
+/* Asks for the file from byte `start` on, and hands its pieces to `receive`, which can stop the
+ * transfer by failing. `place` is a piece's in the file: a server may ignore `start`. */
+typedef bool fl_hub_receive(void *receiver, size_t place, const char *bytes, size_t count,
+                            fl_error *error);
+bool fl_hub_get(const fl_hub_settings *settings, const char *url, size_t start,
+                fl_hub_receive *receive, void *receiver, fl_error *error);

@@ -93,14 +93,62 @@ Test(hub, a_bad_download_leaves_no_blob) {
     hub.mood = MOCK_CORRUPTS_JSON;
     expect_refusal(NAME, FL_CANNOT_RUN, "does not match its hash");
     cr_expect_eq(count_files(REPOSITORY "blobs/*"), 0);
-    const mock_mood moods[] = {MOCK_BREAKS_OFF, MOCK_CORRUPTS};
-    for (size_t i = 0; i < G_N_ELEMENTS(moods); i++) {
-        hub.mood = moods[i];
-        expect_refusal(NAME, FL_CANNOT_RUN, "download of model.safetensors failed");
-        cr_expect_eq(count_files(REPOSITORY "blobs/*"), 1);
-    }
+    hub.mood = MOCK_CORRUPTS;
+    expect_refusal(NAME, FL_CANNOT_RUN, "download of model.safetensors failed");
+    cr_expect_eq(count_files(REPOSITORY "blobs/*"), 1);
     hub.mood = MOCK_HEALTHY;
     fl_checkpoint_close(must_open(NAME));
+}
+
+/* Downloads the weights, and returns how many times their size the storage has sent in all. */
+static double finish_download(mock_mood mood) {
+    hub.mood = mood;
+    fl_checkpoint_close(must_open(NAME));
+    g_autoptr(GBytes) original = contents_of("model/model.safetensors");
+    g_autoptr(GBytes) cached = contents_of(WEIGHTS);
+    cr_expect(g_bytes_equal(original, cached));
+    cr_expect_eq(count_files(REPOSITORY "blobs/*.incomplete"), 0);
+    return (double)hub.storage.bytes / (double)g_bytes_get_size(original);
+}
+
+/* Returns the path of the half that arrived. */
+static char *break_off(void) {
+    hub.mood = MOCK_BREAKS_OFF;
+    expect_refusal(NAME, FL_CANNOT_RUN, "the same command resumes it");
+    cr_expect_eq(count_files(WEIGHTS), 0);
+    glob_t found;
+    cr_assert_eq(glob(REPOSITORY "blobs/*.incomplete", 0, NULL, &found), 0);
+    char *path = g_strdup(found.gl_pathv[0]);
+    globfree(&found);
+    return path;
+}
+
+Test(hub, a_download_that_broke_off_resumes_on_the_next_run) {
+    g_free(break_off());
+    cr_expect_eq(finish_download(MOCK_HEALTHY), 1);
+}
+
+Test(hub, a_connection_that_keeps_dropping_brings_each_byte_once) {
+    cr_expect_eq(finish_download(MOCK_STUTTERS), 1);
+    cr_expect_eq(hub.storage.downloads, 4);
+}
+
+Test(hub, a_mirror_that_cannot_resume_sends_the_whole_file_again) {
+    g_free(break_off());
+    cr_expect_eq(finish_download(MOCK_IGNORES_RANGES), 1.5);
+}
+
+Test(hub, a_part_that_was_damaged_on_disk_is_fetched_again) {
+    g_autofree char *part = break_off();
+    g_autoptr(GBytes) half = contents_of(part);
+    cr_assert(truncate(part, 0) == 0 && truncate(part, (off_t)g_bytes_get_size(half)) == 0);
+    cr_expect_eq(finish_download(MOCK_HEALTHY), 2);
+}
+
+Test(hub, a_whole_part_needs_no_request) {
+    g_autofree char *part = break_off();
+    put_copy(part, "model/model.safetensors");
+    cr_expect_eq(finish_download(MOCK_HEALTHY), 0.5);
 }
 
 Test(hub, a_stalled_download_times_out) {

@@ -24,21 +24,30 @@ static void respond(int client, int status, const char *headers, const char *bod
     send(client, response->str, response->len, MSG_NOSIGNAL);
 }
 
-static void send_contents(mock_server *server, int client, char *bytes, size_t size, bool weights) {
+static void send_contents(mock_server *server, int client, char *bytes, size_t size, size_t start,
+                          bool weights) {
     mock_mood mood = server->hub->mood;
     server->downloads++;
     if (mood == (weights ? MOCK_CORRUPTS : MOCK_CORRUPTS_JSON)) {
         bytes[size - 1] ^= 1;
     }
+    start = mood == MOCK_IGNORES_RANGES ? 0 : start;
     bool half = weights && (mood == MOCK_BREAKS_OFF || mood == MOCK_STALLS);
-    respond(client, 200, "ETag: \"storage\"\r\n", bytes, size, half ? size / 2 : size);
+    size_t end = weights && mood == MOCK_STUTTERS ? MIN(start + size / 4 + 1, size) : size;
+    end = half ? MAX(start, size / 2) : end;
+    g_autofree char *range =
+        g_strdup_printf("Content-Range: bytes %zu-%zu/%zu\r\n", start, size - 1, size);
+    server->bytes += end - start;
+    respond(client, start ? 206 : 200, start ? range : "ETag: \"storage\"\r\n", bytes + start,
+            size - start, end - start);
     if (half && mood == MOCK_STALLS) {
         char byte = 0;
         recv(client, &byte, 1, 0);
     }
 }
 
-static void send_file(mock_server *server, int client, const char *method, const char *target) {
+static void send_file(mock_server *server, int client, const char *method, const char *target,
+                      size_t start) {
     const mock_hub *hub = server->hub;
     const char *file = strrchr(target, '/') + 1;
     bool weights = g_str_has_suffix(file, ".safetensors");
@@ -63,7 +72,7 @@ static void send_file(mock_server *server, int client, const char *method, const
     } else if (!g_str_has_prefix(target, "/contents/")) {
         respond(client, 401, "", "", 0, 0);
     } else if (strcmp(method, "GET") == 0) {
-        send_contents(server, client, bytes, size, weights);
+        send_contents(server, client, bytes, size, start, weights);
     } else {
         g_string_append_printf(headers, "ETag: W/\"%s\"\r\n", etag);
         respond(client, 200, headers->str, "", size, 0);
@@ -94,7 +103,9 @@ static void answer(mock_server *server, int client) {
     } else if (mood == MOCK_PRIVATE && server == &server->hub->front && !token) {
         respond(client, 401, "", "", 0, 0);
     } else if (mood != MOCK_HANGS_UP) {
-        send_file(server, client, words[0], words[1]);
+        const char *range = strstr(request, "Range: bytes=");
+        send_file(server, client, words[0], words[1],
+                  range ? g_ascii_strtoull(strchr(range, '=') + 1, NULL, 10) : 0);
     }
 }
 

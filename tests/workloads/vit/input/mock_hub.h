@@ -11,8 +11,10 @@
 
 typedef enum {
     MOCK_HEALTHY,
-    MOCK_BREAKS_OFF, /* these three befall the weights */
+    MOCK_BREAKS_OFF, /* these five befall the weights; this one always in their middle */
     MOCK_STALLS,
+    MOCK_STUTTERS, /* each connection brings a quarter */
+    MOCK_IGNORES_RANGES,
     MOCK_CORRUPTS,
     MOCK_CORRUPTS_JSON,
     MOCK_UNAVAILABLE,
@@ -31,7 +33,8 @@ typedef struct {
     GThread *thread;
     atomic_int requests;
     atomic_int downloads;
-    atomic_int tokens; /* requests that held MOCK_TOKEN */
+    atomic_size_t bytes; /* of files' contents */
+    atomic_int tokens;   /* requests that held MOCK_TOKEN */
 } mock_server;
 
 struct mock_hub {
