@@ -96,20 +96,37 @@ static bool apply_setting(const fl_layer *layer, const fl_setting *setting, cons
            displace_rivals(experiment, option, own, error);
 }
 
-bool fl_layer_apply(fl_layer *layer, fl_experiment *experiment, fl_error *error) {
+/* A list is added to, and so never replaced. */
+static bool replaces(const fl_layer *layer, const fl_option *option) {
+    for (guint i = 0; layer && option->kind != FL_OPTION_LIST && i < layer->settings->len; i++) {
+        if (strcmp(setting_at(layer, i)->name, option->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool fl_layer_apply_defaults(fl_layer *defaults, const fl_layer *entry,
+                             const fl_layer *command_line, fl_experiment *experiment,
+                             fl_error *error) {
     json_auto_t *own = json_object();
-    for (guint i = 0; i < layer->settings->len; i++) {
-        fl_setting *setting = setting_at(layer, i);
+    for (guint i = 0; i < defaults->settings->len; i++) {
+        fl_setting *setting = setting_at(defaults, i);
         const fl_option *option = fl_experiment_option(experiment, setting->name);
         if (!option || !(option->commands & experiment->command)) {
             continue;
         }
         setting->used = true;
-        if (!apply_setting(layer, setting, option, experiment, own, error)) {
-            return fl_layer_locate(layer, setting->line, error);
+        if (!replaces(entry, option) && !replaces(command_line, option) &&
+            !apply_setting(defaults, setting, option, experiment, own, error)) {
+            return fl_layer_locate(defaults, setting->line, error);
         }
     }
     return true;
+}
+
+bool fl_layer_apply(fl_layer *layer, fl_experiment *experiment, fl_error *error) {
+    return fl_layer_apply_defaults(layer, NULL, NULL, experiment, error);
 }
 
 const fl_setting *fl_layer_unused(const fl_layer *layer) {

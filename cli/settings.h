@@ -30,6 +30,12 @@ const fl_setting *fl_layer_take(fl_layer *layer, const char *name);
  * absolute. An option displaces those of its group that earlier layers set. */
 bool fl_layer_apply(fl_layer *layer, fl_experiment *experiment, fl_error *error);
 
+/* The same for a suite's defaults. One that `entry` or `command_line` replaces is used without
+ * being parsed: it may be meant for the other entries' workloads. */
+bool fl_layer_apply_defaults(fl_layer *defaults, const fl_layer *entry,
+                             const fl_layer *command_line, fl_experiment *experiment,
+                             fl_error *error);
+
 /* The first setting that nothing has used, or NULL. */
 const fl_setting *fl_layer_unused(const fl_layer *layer);
 

@@ -107,10 +107,10 @@ static fl_experiment *make_entry(fl_layer *entry, fl_layer *defaults, fl_layer *
             ? begin_training(entry, error)
             : begin_experiment(command->command, (fl_layer *[]){entry, command_line, defaults},
                                workloads, error);
-    const bool made = experiment && fl_layer_apply(defaults, experiment, error) &&
-                      fl_layer_apply(entry, experiment, error) &&
-                      fl_layer_check_used(entry, experiment, error) &&
-                      fl_layer_apply(command_line, experiment, error);
+    const bool made =
+        experiment && fl_layer_apply_defaults(defaults, entry, command_line, experiment, error) &&
+        fl_layer_apply(entry, experiment, error) && fl_layer_check_used(entry, experiment, error) &&
+        fl_layer_apply(command_line, experiment, error);
     return made ? g_steal_pointer(&experiment) : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "tests/cli/driver.h"
 
+#include <dirent.h>
 #include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
@@ -27,6 +28,22 @@ void leave_scratch(void) {
 void write_file(const char *path, const char *text) {
     g_autofree char *folder = g_path_get_dirname(path);
     cr_assert(g_mkdir_with_parents(folder, 0700) == 0 && g_file_set_contents(path, text, -1, NULL));
+}
+
+void expect_files(const char *folder, const char *pattern) {
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, alphasort);
+    cr_assert_geq(count, 0, "there is no %s", folder);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (int i = 0; i < count; i++) {
+        if (!g_strv_contains((const char *[]){".", "..", NULL}, entries[i]->d_name)) {
+            g_string_append_printf(names, "%s ", entries[i]->d_name);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    g_autofree char *whole = g_strconcat("^(", pattern, ")$", NULL);
+    cr_expect(g_regex_match_simple(whole, names->str, 0, 0), "%s holds: %s", folder, names->str);
 }
 
 static char *run(int status, const char *arguments, char **messages) {

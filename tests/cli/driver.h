@@ -12,6 +12,10 @@ void leave_scratch(void);
 
 void write_file(const char *path, const char *text);
 
+/* Checks the names in a folder against a regular expression. They are sorted, hidden ones included,
+ * and each is followed by a space. */
+void expect_files(const char *folder, const char *pattern);
+
 /* Checks the exit status of `toy-faultline ARGUMENTS`, and returns its standard output. */
 char *output_of(int status, const char *arguments);
 

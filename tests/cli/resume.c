@@ -5,7 +5,15 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-SCRATCH_SUITE(resume);
+#define JOURNAL "results.h5.[0-9a-f]+.journal "
+
+/* Temporary files would then show among the others. */
+static void set_up(void) {
+    enter_scratch();
+    g_setenv("TMPDIR", g_getenv("SCRATCH"), true);
+}
+
+TestSuite(resume, .init = set_up, .fini = leave_scratch);
 
 static void expect_unbroken_trials(const char *campaign, const char *results) {
     g_autofree char *arguments = g_strconcat(campaign, " -o unbroken.h5", NULL);
@@ -56,6 +64,7 @@ Test(resume, kills_at_any_moment_change_no_trial) {
         await_end(&process);
     }
     g_free(output_of(0, campaign));
+    expect_files(".", "results.h5 ");
     expect_unbroken_trials(campaign, "results.h5 --run 1");
 }
 
@@ -67,13 +76,24 @@ Test(resume, ctrl_c_says_how_to_resume_and_ends_by_its_signal) {
     cr_expect(strstr(advice, "992 of 1000 trials are saved; the same command resumes"));
     const int status = await_end(&process);
     cr_expect(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT);
+    expect_files(".", JOURNAL);
 }
 
-Test(resume, a_second_writer_is_refused) {
+Test(resume, a_second_writer_is_refused_and_costs_the_first_nothing) {
     background process = stall();
-    expect_message(3, "verify toy", "results.h5");
+    await_saved(" 992");
+    expect_message(3, "inject toy -n 1000", "another process is writing to results.h5");
     kill(process.pid, SIGKILL);
     await_end(&process);
+    expect_message(0, "inject toy -n 1000", "Resuming: 992 of 1000");
+    expect_files(".", "results.h5 ");
+}
+
+Test(resume, a_worker_that_dies_loses_no_trial_that_it_reported) {
+    expect_message(3, "inject toy -n 1000 --mischief crash", "died of signal 11");
+    expect_files(".", JOURNAL);
+    expect_message(0, "inject toy -n 1000", "Resuming: ");
+    expect_unbroken_trials("inject toy -n 1000", "results.h5");
 }
 
 Test(resume, a_campaign_with_other_inputs_starts_afresh) {
@@ -93,6 +113,7 @@ Test(resume, a_full_disk_gives_one_message_and_loses_nothing) {
     cr_expect_eq(fgetc(process.messages), EOF);
     const int status = await_end(&process);
     cr_expect(WIFEXITED(status) && WEXITSTATUS(status) == 3);
+    expect_files(".", "results.h5 " JOURNAL);
     expect_message(0, "inject toy -n 20000", "Resuming");
     expect_unbroken_trials("inject toy -n 20000", "results.h5");
     g_free(output_of(0, "report results.h5 --run 1"));

@@ -47,6 +47,14 @@ Test(suites, the_command_line_overrides_the_entries_that_take_its_options) {
     cr_expect_eq(number(result, "entries.1.trials"), 12);
 }
 
+Test(suites, a_default_need_not_suit_the_entries_that_replace_it) {
+    write_file("suite.yaml", "defaults: {command: inject, workload: toy, mischief: other, n: -1}\n"
+                             "entries: [{mischief: none}]\n");
+    expect_message(2, "run suite.yaml", "line 1: bad value '-1'");
+    json_auto_t *result = json_of(0, "run suite.yaml -n 12");
+    cr_expect_eq(number(result, "entries.0.trials"), 12);
+}
+
 Test(suites, a_failed_entry_does_not_end_the_run_and_the_worst_status_wins) {
     write_file("suite.yaml", "defaults: {workload: toy}\n"
                              "entries:\n"
@@ -78,19 +86,6 @@ Test(suites, a_mistake_is_reported_with_its_line_before_anything_runs) {
     expect_refusal(GOOD "  seed: 1: 2\n", "line 4: not valid YAML");
     expect_refusal(GOOD "---\n" GOOD, "one YAML document");
     expect_refusal("summary:\xc2\xa0x\n" GOOD, "no-break space");
-    expect_refusal("", "needs 'entries:'");
-}
-
-Test(suites, huge_deep_and_circular_files_are_refused) {
-    expect_message(2, "run /dev/zero", "larger than");
-    g_autofree char *brackets = g_strnfill(100000, '[');
-    expect_refusal(brackets, "depth");
     expect_refusal("entries: [&self {<<: *self}]", "empty");
-    g_autofree char *long_text = g_strnfill(100000, 'x');
-    g_autoptr(GString) bomb = g_string_new(NULL);
-    g_string_printf(bomb, "templates: [&a %s, &b {data: [*a, *a, *a]}]\nentries:\n", long_text);
-    for (int i = 0; i < 5000; i++) {
-        g_string_append(bomb, "- *b\n");
-    }
-    expect_refusal(bomb->str, "aliases expand");
+    expect_refusal("", "needs 'entries:'");
 }

@@ -70,10 +70,6 @@ Test(workers, a_death_that_does_not_recur_alone_leaves_no_trace) {
     cr_expect_str_eq(troubled, calm);
 }
 
-Test(workers, the_death_of_a_worker_that_should_not_crash_is_an_error) {
-    expect_message(3, "inject toy --mischief crash", "died of signal 11");
-}
-
 Test(workers, a_trial_reported_twice_or_never_is_an_error) {
     expect_message(3, "inject toy --mischief twice -o twice.h5", "trial 7 twice");
     expect_message(3, "inject toy --mischief skip -o never.h5", "never reported trial 7");
