@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <math.h>
 #include <string.h>
 
 json_t *fl_plan_layer_json(const char *name, const fl_threshold *threshold) {
@@ -26,13 +27,19 @@ static bool read_layer(fl_plan *plan, json_t *json, fl_planned_layer *layer, fl_
            fl_fail(error, FL_BAD_INPUT, "%s has a negative threshold", layer->name);
 }
 
+/* Some programs save 1 as 1.0. Anything but a positive whole number gives 0. */
+static json_int_t whole_member(const fl_plan *plan, const char *name) {
+    const double value = json_number_value(json_object_get(plan->json, name));
+    return value >= 1 && value <= INT32_MAX && value == floor(value) ? (json_int_t)value : 0;
+}
+
 static bool read_method(fl_plan *plan, const char *method, fl_error *error) {
     if (strcmp(method, "duplicate") == 0) {
         plan->protection = FL_DUPLICATE;
         return true;
     }
     plan->protection = FL_CHECKSUM;
-    const json_int_t tiles = json_integer_value(json_object_get(plan->json, "checksum_tiles"));
+    const json_int_t tiles = whole_member(plan, "checksum_tiles");
     const char *precision = json_string_value(json_object_get(plan->json, "checksum_precision"));
     const fl_dtype precisions[] = {FL_FP16, FL_FP32, FL_FP64};
     for (size_t i = 0; i < G_N_ELEMENTS(precisions); i++) {
@@ -49,12 +56,14 @@ static bool read_method(fl_plan *plan, const char *method, fl_error *error) {
 }
 
 static bool read_members(fl_plan *plan, fl_error *error) {
-    const json_int_t version = json_integer_value(json_object_get(plan->json, "faultline_plan"));
+    const json_int_t version = whole_member(plan, "faultline_plan");
     if (version < 1) {
-        return fl_fail(error, FL_BAD_INPUT, "was not written by 'faultline plan'");
+        return fl_fail(error, FL_BAD_INPUT, "was not written by 'faultline plan': it has no version number in \"faultline_plan\"");
     }
     if (version > FL_PLAN_VERSION) {
-        return fl_fail(error, FL_BAD_INPUT, "has format version %lld, and this build reads %d",
+        return fl_fail(error, FL_BAD_INPUT,
+                       "has format version %lld, and Faultline " FL_VERSION
+                       " reads up to version %d; use a newer Faultline",
                        version, FL_PLAN_VERSION);
     }
     const char *method = NULL;

@@ -1,5 +1,5 @@
 /* The plan file: which layers to protect, how, and what it was made for. It is JSON, specified in
- * docs/protection.md. */
+ * docs/plan-file.md. */
 #pragma once
 
 #include "harness/matrix/checksum.h"
