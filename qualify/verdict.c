@@ -115,6 +115,10 @@ static void judge_amount(json_t *device, const fl_qualify_request *request) {
                       "--memory.");
     }
     const double seconds = checked_seconds(device);
+    if (seconds >= least_seconds && seconds < request->seconds / 4) {
+        fl_add_sentence(device, "notes", "It did only %.0f s of checked work in a run of %g s.",
+                        seconds, request->seconds);
+    }
     if (seconds < least_seconds && json_array_size(json_object_get(device, "reasons")) == 0) {
         fl_add_reason(device, FL_INCONCLUSIVE, "too-little-work",
                       "It did %.1f s of checked work in a run of %g s, and a pass needs %g s; "

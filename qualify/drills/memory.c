@@ -6,8 +6,8 @@
 #include "qualify/host_memory.h"
 
 enum {
-    GPU_PIECE_BYTES = 1 << 30,
-    CPU_PIECE_BYTES = 32 << 20 /* large enough for free() to hand it back to the system */
+    GPU_PIECE_WORDS = (1 << 30) / 8,
+    CPU_PIECE_WORDS = (32 << 20) / 8 /* large enough for free() to hand it back to the system */
 };
 
 typedef struct {
@@ -60,7 +60,7 @@ fl_drill *fl_open_memory(fl_rig *rig, G_GNUC_UNUSED const fl_test *test, uint64_
     fl_drill *drill = &memory->drill;
     memory->seed = seed;
     const size_t words = rig->memory_bytes / 16 * 2;
-    const size_t piece_words = (rig->device->asynchronous ? GPU_PIECE_BYTES : CPU_PIECE_BYTES) / 8;
+    const size_t piece_words = rig->device->asynchronous ? GPU_PIECE_WORDS : CPU_PIECE_WORDS;
     for (size_t first = 0; first < words; first += piece_words) {
         const size_t count = MIN(piece_words, words - first);
         const fl_region piece = {.name = "memory",

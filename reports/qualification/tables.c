@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-#define PROOF_COLUMNS                                                                              \
-    {"single_bit_planted", "1-bit planted", NULL, false},                                          \
-        {"single_bit_caught", "caught", NULL, false},                                              \
-        {"multi_bit_planted", "multi-bit planted", NULL, false}, {                                 \
-        "multi_bit_caught", "caught", NULL, false                                                  \
-    }
-
 static const fl_table_column device_columns[] = {
     {.name = "host"},
     {.name = "device"},
@@ -54,7 +47,10 @@ static const fl_table_column summary_columns[] = {
     {.name = "steps", .heading = "results checked"},
     {.name = "seconds", .heading = "time", .unit = "s"},
     {.name = "wrong_words", .heading = "wrong words"},
-    PROOF_COLUMNS,
+    {.name = "single_bit_planted", .heading = "1-bit planted"},
+    {.name = "single_bit_caught", .heading = "caught"},
+    {.name = "multi_bit_planted", .heading = "multi-bit planted"},
+    {.name = "multi_bit_caught", .heading = "caught"},
     {0},
 };
 
@@ -82,7 +78,10 @@ static const fl_table_column test_columns[] = {
     {.name = "speed_of_peers", .heading = "of peers", .unit = "%"},
     {.name = "speed_of_reference", .heading = "of reference", .unit = "%"},
     {.name = "wrong_words", .heading = "wrong words"},
-    PROOF_COLUMNS,
+    {.name = "single_bit_planted", .heading = "1-bit planted"},
+    {.name = "single_bit_caught", .heading = "caught"},
+    {.name = "multi_bit_planted", .heading = "multi-bit planted"},
+    {.name = "multi_bit_caught", .heading = "caught"},
     {0},
 };
 
