@@ -6,7 +6,7 @@
 
 enum {
     MOST_DEVICES = 16,
-    MOST_FINDINGS = 8,
+    MOST_FINDINGS = 5,
     MOST_UNTESTED = 8
 };
 
