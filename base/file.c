@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/json.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -79,19 +80,7 @@ char *fl_file_read_text(const char *path, size_t limit, fl_error *error) {
 
 json_t *fl_file_read_object(const char *path, fl_error *error) {
     g_autofree char *text = fl_file_read_text(path, FL_MAX_JSON_BYTES, error);
-    if (!text) {
-        return NULL;
-    }
-    json_error_t problem;
-    json_t *object = json_loads(text, 0, &problem);
-    if (!object) {
-        fl_error_set(error, FL_BAD_INPUT, "line %d is not valid JSON: %s", problem.line,
-                     problem.text);
-    } else if (!json_is_object(object)) {
-        g_clear_pointer(&object, json_decref);
-        fl_error_set(error, FL_BAD_INPUT, "must hold a JSON object");
-    }
-    return object;
+    return text ? fl_json_parse_object(text, strlen(text), 0, error) : NULL;
 }
 
 char *fl_private_file(const char *name, fl_error *error) {

@@ -25,6 +25,12 @@ bool fl_parse_real(const char *text, double *value) {
     return end != plain && *end == '\0' && isfinite(*value);
 }
 
+/* 100.000 is a hundred to some and a hundred thousand to others. */
+static bool may_group_by_point(const char *text) {
+    const size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && *text != '0' && strcmp(text + digits, ".000") == 0;
+}
+
 bool fl_parse_count(const char *text, uint64_t *value) {
     g_autofree char *plain = without_grouping(text);
     guint64 whole = 0;
@@ -34,7 +40,8 @@ bool fl_parse_count(const char *text, uint64_t *value) {
     }
     /* Past 2^53 a number with an exponent or a point may have been rounded. */
     double real = 0;
-    if (!fl_parse_real(text, &real) || real < 0 || real > 0x1p53 || real != floor(real)) {
+    if (may_group_by_point(text) || !fl_parse_real(text, &real) || real < 0 || real > 0x1p53 ||
+        real != floor(real)) {
         return false;
     }
     *value = (uint64_t)real;

@@ -8,5 +8,6 @@
 /* False unless all of `text` is one finite decimal number. */
 bool fl_parse_real(const char *text, double *value);
 
-/* False unless all of `text` is one whole number from 0 to 2^63 - 1. */
+/* False unless all of `text` is one whole number from 0 to 2^63 - 1. The ambiguous 100.000 is not.
+ */
 bool fl_parse_count(const char *text, uint64_t *value);

@@ -393,6 +393,15 @@ static bool read_file(suite_reader *reader, const char *path) {
     return read_text(reader, text, length);
 }
 
+/* Workers learn their folder as UTF-8, and would otherwise read relative paths from this one. */
+static bool check_directory(const char *directory, fl_error *error) {
+    g_autofree char *current = realpath(".", NULL);
+    return !directory || g_utf8_validate(directory, -1, NULL) ||
+           g_strcmp0(directory, current) == 0 ||
+           fl_fail(error, FL_BAD_INPUT,
+                   "the name of the suite's folder, %s, is not UTF-8: rename it", directory);
+}
+
 static void free_layer(void *layer) {
     fl_layer_free(layer);
 }
@@ -409,8 +418,9 @@ fl_suite *fl_suite_load(const char *name, fl_error *error) {
     suite->defaults = fl_layer_new(suite->name, directory ? directory : folder);
     suite->entries = g_ptr_array_new_with_free_func(free_layer);
     suite_reader reader = {suite, 0, error};
-    const bool read = built_in->name ? read_text(&reader, built_in->text, strlen(built_in->text))
-                                     : read_file(&reader, name);
+    const bool read = built_in->name
+                          ? read_text(&reader, built_in->text, strlen(built_in->text))
+                          : check_directory(directory, error) && read_file(&reader, name);
     return read ? g_steal_pointer(&suite) : NULL;
 }
 

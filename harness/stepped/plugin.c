@@ -1,11 +1,13 @@
 #include "harness/stepped/plugin.h"
 
+#include "base/file.h"
 #include "harness/stepped/adapter.h"
 #include "harness/store/description.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
+static const size_t most_library_bytes = (size_t)2 << 30;
 static const char cpu_symbol[] = "fl_cpu_kernel_plugin";
 static const char gpu_symbol[] = "fl_gpu_kernel_plugin";
 
@@ -21,6 +23,7 @@ static bool matches_without_gpu_form(const char *name) {
     const bool readable = matches(name) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     g_autoptr(GMappedFile) file = readable ? g_mapped_file_new(path, false, NULL) : NULL;
     return file && g_mapped_file_get_length(file) > 0 &&
+           g_mapped_file_get_length(file) <= most_library_bytes &&
            !memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), gpu_symbol,
                    sizeof gpu_symbol);
 }
@@ -63,11 +66,10 @@ static const fl_kernel *load(const char *path, bool on_gpu, fl_error *error) {
 
 static void *open_plugin(fl_context *context, fl_error *error) {
     g_autofree char *path = fl_without_preset(context->experiment->workload);
-    g_autofree char *contents = NULL;
     size_t bytes = 0;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(path, &contents, &bytes, NULL)) {
-        fl_error_set(error, FL_BAD_INPUT, "%s is not a file that can be read", path);
+    g_autofree char *contents = fl_file_read(path, most_library_bytes, &bytes, error);
+    if (!contents) {
+        fl_error_name(error, path);
         return NULL;
     }
     char hash[FL_KEY_SIZE];

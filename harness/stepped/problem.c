@@ -5,7 +5,6 @@
 #include "base/random.h"
 #include "harness/store/description.h"
 
-#include <math.h>
 #include <setjmp.h>
 #include <string.h>
 
@@ -113,7 +112,7 @@ static double read_number(fl_setup *setup, const char *name, double usual, doubl
     const char *text = ask(build, name);
     double value = usual;
     if (text && (!fl_parse_real(text, &value) || value < lowest || value > highest ||
-                 (whole && value != floor(value)))) {
+                 (whole && !fl_parse_count(text, &(uint64_t){0})))) {
         refuse(setup, "--set %s=%s: expected a %s from %.10g to %.10g", name, text,
                whole ? "whole number" : "number", lowest, highest);
     }

@@ -56,6 +56,7 @@ static void expect_no_wait_for(const char *path, const char *arguments, const ch
 Test(limits, no_input_may_be_huge_or_endless_or_a_silent_pipe) {
     expect_no_wait_for("suite.yaml", "run suite.yaml", "1 MiB");
     expect_no_wait_for("a.mtx", VERIFY_KERNEL "--set matrix=a.mtx", "larger than the limit");
+    expect_no_wait_for("mine.so", "verify ./mine.so", "limit of 2048 MiB");
     expect_no_wait_for("results.h5", "report results.h5", "not a Faultline results file");
     expect_no_wait_for("plan.json", VERIFY_MODEL "--plan plan.json", "limit of 64 MiB");
     expect_no_wait_for("images/b.png", VERIFY_MODEL, "limit of 256 MiB");
@@ -82,6 +83,7 @@ Test(limits, json_may_not_be_too_deep_or_hold_too_many_values) {
     write_repeated("plan.json", "{\"a\":", "[", 100000, "");
     expect_message(2, VERIFY_MODEL "--plan plan.json", "depth");
     write_repeated("plan.json", "{\"a\":[", "{},{},{},{},{},{},{},{},", 400000, "{}]}");
+    expect_message(2, VERIFY_MODEL "--plan plan.json", "limit of 500000 JSON values");
 
     g_autoptr(GBytes) header = read_bytes("plan.json");
     const uint64_t size = g_bytes_get_size(header);

@@ -42,6 +42,16 @@ Test(locales, accented_names_work_in_plain_c) {
     expect_as_in_utf8("C");
 }
 
+Test(locales, a_count_with_a_point_between_its_thousands_is_not_taken_as_a_smaller_one) {
+    expect_message(2, "inject cg -n 100.000", "bad value '100.000' for --trials");
+    expect_message(2, VERIFY_KERNEL "--set iterations=100.000", "expected a whole number");
+}
+
+Test(locales, a_suite_in_a_folder_named_in_latin_1_reads_no_file_from_elsewhere) {
+    write_file("caf\xe9/suite.yaml", "entries: [{command: verify, workload: 'model:./model'}]");
+    expect_message(2, "run caf*/suite.yaml", "is not UTF-8: rename it");
+}
+
 Test(locales, a_decimal_comma_and_a_dotless_i_change_nothing) {
     build_turkish();
     expect_as_in_utf8("tr_TR");

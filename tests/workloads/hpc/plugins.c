@@ -64,7 +64,7 @@ Test(plugin, a_kernel_that_breaks_its_promises_is_refused) {
 
 Test(plugin, a_wrong_library_is_refused) {
     expect_message(2, "verify " FL_BINARY_DIR "/tests/unruly-old.so", "version 0 of faultline.h");
-    expect_message(2, "verify ./missing.so", "not a file");
+    expect_message(2, "verify ./missing.so", "missing.so: cannot be read");
     write_file("text.so", "no library");
     expect_message(2, "verify text.so", "cannot load");
 }
