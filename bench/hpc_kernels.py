@@ -7,13 +7,13 @@ trials    a buffer trial's cost over that of a fault-free run, and agreement wit
 
 import argparse
 import json
-import resource
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+from measure import ROOT, measure, print_header, print_row
+
+BUILD = ROOT / "build"
 CEILINGS = ["triad", "read", "fp64", "fp32"]
 BOUNDS = {
     "cg": "bandwidth",
@@ -34,12 +34,7 @@ class Faultline:
         self.results = str(Path(folder) / "results.h5")
 
     def output(self, *arguments: str) -> str:
-        done = subprocess.run(
-            [self.program, *arguments], capture_output=True, text=True, check=False
-        )
-        if done.returncode != 0:
-            raise SystemExit(done.stderr)
-        return done.stdout
+        return measure(self.program, *arguments).output.decode()
 
     def run(self, *arguments: str) -> Any:
         return json.loads(self.output(*arguments, *self.common, "-o", self.results))
@@ -48,19 +43,7 @@ class Faultline:
         return self.output("report", self.results, "--table", "trials", "--format", "csv")
 
     def cpu_seconds(self, *arguments: str) -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        self.run(*arguments)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
-
-
-def header(*names: str) -> None:
-    row(*names)
-    print("|---" * len(names) + "|")
+        return measure(self.program, *arguments, *self.common, "-o", self.results).cpu_seconds
 
 
 def percent(estimate: dict[str, float | None], digits: int = 1) -> str:
@@ -88,7 +71,7 @@ def speed(faultline: Faultline, options: argparse.Namespace) -> None:
         "Ceilings, in GB/s and GFLOP/s:", {name: round(x, 1) for name, x in ceilings.items()}, "\n"
     )
     ceilings["bandwidth"] = max(ceilings["triad"], ceilings["read"])
-    header("Kernel", "Steps", "Seconds", "Rate", "Of ceiling", *options.protect)
+    print_header("Kernel", "Steps", "Seconds", "Rate", "Of ceiling", *options.protect)
     for kernel in options.kernels:
         runs = [
             faultline.run(
@@ -98,7 +81,7 @@ def speed(faultline: Faultline, options: argparse.Namespace) -> None:
         ]
         bound = BOUNDS[kernel]
         achieved = rate(runs[0], bound)
-        row(
+        print_row(
             f"`{kernel}`",
             runs[0]["steps"],
             f"{runs[0]['results'][0]['seconds']['value']:.3f}",
@@ -109,19 +92,19 @@ def speed(faultline: Faultline, options: argparse.Namespace) -> None:
 
 
 def coverage(faultline: Faultline, options: argparse.Namespace) -> None:
-    header("Kernel", "Success", "SDC", "Interruption", "Protection", "SDCs", "Missed", "Coverage")
+    print_header("Kernel", "Success", "SDC", "Interruption", "Protection", "SDCs", "Missed", "Coverage")
     for kernel in options.kernels:
         for way in options.protect:
             run = faultline.run("inject", kernel, "--protect", way, "-n", str(options.trials))
             rates = (percent(run["rates"][name]) for name in ("success", "sdc", "interruption"))
             found = percent(run["coverage"], 2) if run.get("coverage") else "-"
-            row(f"`{kernel}`", *rates, way, run["counts"]["sdc"], run.get("misses", 0), found)
+            print_row(f"`{kernel}`", *rates, way, run["counts"]["sdc"], run.get("misses", 0), found)
 
 
 def trials(faultline: Faultline, options: argparse.Namespace) -> None:
     """A trial's cost is CPU time, less that of a campaign of one trial. It includes restoring the
     buffers and verifying, which the fault-free run's time does not."""
-    header("Kernel", "Steps", "Trial / run", "Trial / naive trial", "Same records")
+    print_header("Kernel", "Steps", "Trial / run", "Trial / naive trial", "Same records")
     for kernel in options.kernels:
         timed = faultline.run("bench", kernel, "--seconds", "0.5")
         costs, records = [], []
@@ -132,7 +115,7 @@ def trials(faultline: Faultline, options: argparse.Namespace) -> None:
             records.append(faultline.trials())
         run = timed["results"][0]["seconds"]["value"]
         same = "yes" if records[0] == records[1] else "NO"
-        row(
+        print_row(
             f"`{kernel}`",
             timed["steps"],
             f"{costs[0] / run:.2f}",

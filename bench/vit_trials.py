@@ -100,6 +100,7 @@ def search(peer: Peer, seconds: float) -> dict[Setting, float]:
 def time_faultline(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     command = ["inject", f"model:{options.model}", "-n", str(options.trials), "--seed", str(seed)]
     command += ["--device", options.device, "--dtype", options.dtype, "-j", str(options.jobs)]
+    command += ["--sampling", "uniform"]
     command += ["--images", str(options.images)] if options.images else []
     result = vit_logits.run_faultline(options.faultline, command)
     shares = [site["trials"] for site in result["sites"]]
