@@ -45,14 +45,25 @@ void fl_add_option_differences(GPtrArray *phrases, const fl_run *first, const fl
     }
 }
 
+/* A new object. Faultline's own files are named from its root, since each build has another. */
+static json_t *inputs_of(const fl_run *run) {
+    json_t *inputs = json_object();
+    const char *name = NULL;
+    json_t *hash = NULL;
+    json_object_foreach(json_object_get(run->provenance, "inputs"), name, hash) {
+        json_object_set(inputs, g_strrstr(name, "lib/faultline/") ?: name, hash);
+    }
+    return inputs;
+}
+
 void fl_add_provenance_differences(GPtrArray *phrases, const fl_run *first, const fl_run *second) {
-    json_t *inputs[] = {json_object_get(first->provenance, "inputs"),
-                        json_object_get(second->provenance, "inputs")};
-    json_auto_t *both = members_of(inputs[0], inputs[1]);
+    json_auto_t *one = inputs_of(first);
+    json_auto_t *other = inputs_of(second);
+    json_auto_t *both = members_of(one, other);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(both, name, value) {
-        if (!fl_same_member(inputs[0], inputs[1], name)) {
+        if (!fl_same_member(one, other, name)) {
             g_ptr_array_add(phrases, g_strdup_printf("the input '%s'", name));
         }
     }

@@ -146,7 +146,7 @@ bool fl_journal_file_open(const char *path, bool writable, fl_journal_file **fil
     g_autoptr(fl_journal_file) opened = g_new0(fl_journal_file, 1);
     opened->path = g_strdup(path);
     opened->writable = writable;
-    opened->descriptor = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    opened->descriptor = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
     if (opened->descriptor < 0) {
         return errno == ENOENT || cannot_read(opened, error);
     }

@@ -20,6 +20,7 @@ typedef struct {
     fl_summary *pairs[RATES];
     uint64_t count;
     uint64_t same_faults;
+    bool whole;   /* every trial of the baseline has a pair */
     bool aligned; /* each pair has one site and one weight */
 } pairing;
 
@@ -65,6 +66,7 @@ static bool pair_trials(const fl_measuring *work, const fl_match *match, pairing
     const fl_run *shorter =
         match->before->trial_count < match->after->trial_count ? match->before : match->after;
     paired->count = shorter->trial_count;
+    paired->whole = paired->count == match->before->trial_count;
     paired->aligned = fl_same_sites(match->before, match->after) &&
                       fl_run_is_exhaustive(match->before) == fl_run_is_exhaustive(match->after);
     for (unsigned i = 0; i < RATES; i++) {
@@ -136,7 +138,7 @@ static fl_estimate coverage_change(const pairing *paired, double coverage_before
 static void measure_pairs(const pairing *paired, double sdc_after, fl_compared *row) {
     const discordance found = discordance_of(paired, row->measure);
     row->paired = true;
-    row->none_worse = found.worse == 0 && paired->same_faults == paired->count;
+    row->none_worse = found.worse == 0 && paired->whole && paired->same_faults == paired->count;
     row->change = row->measure == FL_MEASURE_COVERAGE
                       ? coverage_change(paired, row->before, sdc_after)
                       : found.rise;

@@ -8,8 +8,22 @@
 
 /* With another value of one of these, a run asks another question. Other options, such as a
  * threshold's, are part of the answer: a change in them is named and judged. */
-static const char *const defining[] = {"dtype", "protect", "fault-in", "fault-model", "bits",
-                                       "sites", "range",   "layers",   "set",         "correct"};
+static const char *const defining[] = {
+    "dtype", "protect", "fault-in", "fault-model",    "bits",      "sites", "range",  "layers",
+    "set",   "correct", "batch",    "fault-duration", "functions", "files", "classes"};
+
+json_t *fl_given_settings(const fl_run *run) {
+    static const char *const others[] = {
+        "seed",       "trials",  "half-width", "relative-half-width",
+        "max-trials", "seconds", "pairs",      "confidence",
+        "device",     "jobs",    "against",    "shard",
+        "output",     "json"};
+    json_t *settings = json_copy(run->given);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        json_object_del(settings, others[i]);
+    }
+    return settings;
+}
 
 static bool same_question(const fl_run *first, const fl_run *second) {
     bool same = first->command == second->command;
@@ -24,7 +38,9 @@ static bool same_question(const fl_run *first, const fl_run *second) {
 }
 
 static bool same_experiment(const fl_run *first, const fl_run *second) {
-    return fl_same_workload(first, second) && same_question(first, second);
+    json_auto_t *one = fl_given_settings(first);
+    json_auto_t *other = fl_given_settings(second);
+    return fl_same_workload(first, second) && json_equal(one, other);
 }
 
 static bool holds_experiment(const GPtrArray *runs, const fl_run *run) {
@@ -161,6 +177,10 @@ static char *name_of(const fl_run *run, GHashTable *taken) {
     g_string_printf(name, "%s %s", fl_run_command_name(run), workload);
     for (size_t i = 0; i < G_N_ELEMENTS(defining); i++) {
         const json_t *given = json_object_get(run->given, defining[i]);
+        if (json_is_integer(given)) {
+            g_string_append_printf(name, " %s %" JSON_INTEGER_FORMAT, defining[i],
+                                   json_integer_value(given));
+        }
         const size_t count = json_is_array(given) ? json_array_size(given) : json_is_string(given);
         for (size_t j = 0; j < count; j++) {
             g_string_append_printf(name, " %s",

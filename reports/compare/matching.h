@@ -3,6 +3,10 @@
 
 #include "harness/store/results.h"
 
+/* A new object with the options that a run was given, less those that only say how much to sample
+ * and where. Runs of a workload with equal settings are repeats of one experiment. */
+json_t *fl_given_settings(const fl_run *run);
+
 /* One side of a comparison. */
 typedef struct {
     const char *path;    /* borrowed */

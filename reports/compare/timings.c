@@ -18,13 +18,8 @@ const fl_run_case *fl_find_case(const fl_run *run, const char *name) {
 
 /* Both builds get the new run's options, so a slowdown that came with an option would not show. */
 static bool same_given_options(const fl_match *match) {
-    static const char *const harmless[] = {"seconds", "pairs", "confidence", "seed"};
-    json_auto_t *before = json_copy(match->before->given);
-    json_auto_t *after = json_copy(match->after->given);
-    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++) {
-        json_object_del(before, harmless[i]);
-        json_object_del(after, harmless[i]);
-    }
+    json_auto_t *before = fl_given_settings(match->before);
+    json_auto_t *after = fl_given_settings(match->after);
     g_autoptr(GPtrArray) phrases = g_ptr_array_new_with_free_func(g_free);
     fl_add_option_differences(phrases, &(fl_run){.options = before}, &(fl_run){.options = after});
     return phrases->len == 0;

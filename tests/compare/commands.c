@@ -83,6 +83,15 @@ Test(compare, what_is_missing_or_unfinished_never_passes) {
     run(1, "compare absent.h5 failed.h5");
 }
 
+Test(compare, only_a_repeat_displaces_an_earlier_run) {
+    run(0, "inject toy -n 10 -o new.h5");
+    run(0, "inject toy -n 5 --seed 2 -o base.h5");
+    run(0, "inject toy -n 10 -o base.h5");
+    run(0, "compare base.h5 new.h5");
+    run(0, "inject toy -n 10 --at 3 -o base.h5");
+    expect_output(3, "compare base.h5 new.h5", "missing from the new results");
+}
+
 Test(compare, a_changed_input_is_named_and_stays_text) {
     write_file("<b>|x", "one");
     run(0, "inject -n 100 -o base.h5 -- '<b>|x'");

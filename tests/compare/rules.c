@@ -87,7 +87,9 @@ Test(rules, a_few_changed_trials_neither_fail_nor_pass) {
     store_campaign("base.h5", PROTECTED, 1, a_third);
     store_campaign("again.h5", PROTECTED, 1, a_third);
     store_campaign("new.h5", PROTECTED, 1, a_third_and_two);
+    store_campaign("few.h5", "protect=checksum trials=4", 1, a_third);
     cr_expect_eq(judged("base.h5", "again.h5", FL_MEASURE_COVERAGE).finding, FL_SAME);
+    cr_expect_eq(judged("base.h5", "few.h5", FL_MEASURE_COVERAGE).finding, FL_INCONCLUSIVE);
     cr_expect_eq(judged("base.h5", "new.h5", FL_MEASURE_COVERAGE).finding, FL_INCONCLUSIVE);
 }
 
