@@ -165,6 +165,7 @@ typedef enum {
     FL_SURVEY_INPUTS,
     FL_SURVEY_ADDRESSES,
     FL_SURVEY_SAMPLES,      /* fl_sample records, in the order of execution */
+    FL_SURVEY_UNSAMPLED,    /* for each segment, a uint64_t: its executions since its last sample */
     FL_SURVEY_MAP,          /* the text of /proc/self/maps */
     FL_SURVEY_VERIFICATION, /* see fl_runtime_end_faults */
 } fl_survey_kind;

@@ -15,6 +15,8 @@ add_library(faultline-runtime MODULE
   threads.c
   trace.c
   window.c)
+# A traced run's gate calls into these without saving the vector registers.
+set_source_files_properties(start.c trace.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 set_target_properties(faultline-runtime PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(faultline-runtime SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 target_compile_options(faultline-runtime PRIVATE

@@ -29,6 +29,9 @@ entry fl_gate_entry
 entry fl_hook_entry
     enter FL_ENTRY_HOOK
 
+entry fl_trace_gate_entry
+    enter FL_ENTRY_TRACE
+
 /* Only copies the operand into the sample, so it needs neither a stack nor the vector state. */
 entry fl_trace_hook_entry
     movq %r11, %fs:FL_SPARE_OFFSET
@@ -71,6 +74,8 @@ save_and_call:
     .endr
     leaq 128(%rsp), %rbx /* the fl_thread */
     subq $4096, %rsp
+    cmpl $FL_ENTRY_TRACE, %r11d
+    je call_trace
     movl $0xff, %eax /* x87 to AVX-512 */
     xorl %edx, %edx
     xsave64 (%rsp)
@@ -83,6 +88,7 @@ save_and_call:
     movl $0xff, %eax
     xorl %edx, %edx
     xrstor64 (%rsp)
+restore:
     addq $4096, %rsp
     movq %rbx, %fs:FL_SPARE_OFFSET
     .irp register, r15, r14, r13, r12, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax
@@ -93,5 +99,11 @@ save_and_call:
     xchgq %r11, %fs:FL_SPARE_OFFSET
     movq %r11, %fs:FL_THREAD_OFFSET
     jmpq *%fs:FL_SPARE_OFFSET
+
+call_trace:
+    movq %rsp, %rdi
+    movq %rbx, %rsi
+    call fl_enter_trace
+    jmp restore
 
     .section .note.GNU-stack, "", @progbits

@@ -22,12 +22,6 @@ enum {
     LONGEST_LEASE = 1 << 22
 };
 
-static int32_t read_field(const uint8_t *at) {
-    int32_t value = 0;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
 /* Grants positions until they cover those that the thread has used, or until it holds the fault. */
 static void renew_lease(fl_thread *thread, uint64_t used) {
     const fl_start *start = &fl_state->start;
@@ -112,14 +106,10 @@ static int64_t spend(const fl_registers *registers, fl_thread *thread, const fl_
 }
 
 static int64_t pass_gate(const fl_registers *registers, fl_thread *thread, int64_t countdown) {
-    const uint8_t *record = registers->way_back;
-    const fl_module *module = (const fl_module *)(record + read_field(record + FL_GATE_MODULE_AT));
-    const uint32_t segment = (uint32_t)read_field(record + FL_GATE_SEGMENT_AT);
+    uint32_t segment = 0;
+    const fl_module *module = fl_gate_module(registers, &segment);
     if (fl_state->phase == FL_PHASE_FAULTY) {
         return spend(registers, thread, module, segment, countdown);
-    }
-    if (fl_state->start.mode == FL_MODE_TRACE) {
-        return fl_pass_trace_gate(registers, thread, module, segment, countdown);
     }
     if (fl_state->phase == FL_PHASE_DELIVERING || fl_state->phase == FL_PHASE_PASSIVE) {
         return LONGEST_LEASE;

@@ -14,3 +14,4 @@
 #define FL_ENTRY_GATE 0
 #define FL_ENTRY_HOOK 1
 #define FL_ENTRY_ALARM 2
+#define FL_ENTRY_TRACE 3

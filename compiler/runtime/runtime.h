@@ -128,9 +128,18 @@ enum {
 };
 void fl_gate_entry(void);
 void fl_hook_entry(void);
+void fl_trace_gate_entry(void);
 void fl_trace_hook_entry(void);
 void fl_alarm_entry(void);
 void fl_enter(fl_registers *registers, fl_thread *thread, int entry);
+
+/* Where the gate was entered from. */
+static inline const fl_module *fl_gate_module(const fl_registers *registers, uint32_t *segment) {
+    int32_t distance = 0;
+    __builtin_memcpy(&distance, registers->way_back + FL_GATE_MODULE_AT, sizeof distance);
+    __builtin_memcpy(segment, registers->way_back + FL_GATE_SEGMENT_AT, sizeof *segment);
+    return (const fl_module *)(registers->way_back + distance);
+}
 
 /* fork.c: runs one forked trial. True in that trial and in its twin; false in the server, once the
  * trial is over. */
@@ -144,12 +153,11 @@ uint64_t fl_open_window(void);
 int64_t fl_pass_window_gate(const fl_registers *registers, const fl_module *module,
                             uint32_t segment, int64_t countdown);
 
-/* trace.c: the last returns the countdown to go on with. */
+/* trace.c */
 void fl_trace_begin(void);
 void fl_trace_module(fl_module *module);
 void fl_trace_end(void);
-int64_t fl_pass_trace_gate(const fl_registers *registers, const fl_thread *thread,
-                           const fl_module *module, uint32_t index, int64_t countdown);
+void fl_enter_trace(const fl_registers *registers, fl_thread *thread);
 
 /* limits.c */
 void fl_forbid_signals(bool starts_processes);

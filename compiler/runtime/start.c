@@ -75,7 +75,7 @@ void fl_survey(fl_survey_kind kind, const void *bytes, size_t size) {
     fl_survey_entry entry = {kind, (uint32_t)size};
     const struct iovec parts[] = {{&entry, sizeof entry}, {(void *)bytes, size}};
     if (fl_state->is_surveying &&
-        writev(FL_FD_SURVEY, parts, 2) != (ssize_t)(sizeof entry + size)) {
+        syscall(SYS_writev, FL_FD_SURVEY, parts, 2) != (ssize_t)(sizeof entry + size)) {
         fl_give_up("cannot describe the program");
     }
 }

@@ -1,11 +1,15 @@
 /* The traced run: it samples executions of the main thread's segments through their slow copies.
  *
- * A segment's weight is its chance of being sampled, in units of 1 / CERTAIN, and the countdown is
- * refilled by CERTAIN on average. So the fast copies run as they do in any other run. */
+ * A segment's weight is its chance of being hit, in units of 1 / CERTAIN, and the countdown is
+ * refilled by CERTAIN on average. So the fast copies run as they do in any other run.
+ *
+ * Its gate does not save the vector registers. So this file is built to leave them alone, and calls
+ * nothing of the C library's there but `syscall`. */
 #include "compiler/runtime/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,29 +22,39 @@
 enum {
     BUFFER_WORDS = 1 << 13,
     MOST_OPERANDS = 1 << 20, /* of one segment */
-    MOST_SEGMENTS = 1 << 26,
+    MOST_SEGMENTS = 1 << 24,
     MAP_SIZE = 1 << 16,
 
-    /* A run with no more executions of segments than this is recorded whole. */
-    OPENING = 1024,
+    /* A run with no more operands than this is recorded whole. */
+    OPENING = 1 << 13,
 
-    /* Each time the run grows e-fold, this many samples fall in proportion to operands; and each
-     * time a segment's own count does, it gets a few, fewer if it is long. */
-    RUN_SAMPLES = 1200,
-    SEGMENT_OPERANDS = 128,
-    MOST_SEGMENT_SAMPLES = 6,
-    FEWEST_SEGMENT_SAMPLES = 2,
+    /* Each time the run grows e-fold, this many executions are counted in proportion to their
+     * operands; and each time a segment's own count does, this many of its own. */
+    RUN_HITS = 2000,
+    SEGMENT_HITS = 32,
+
+    /* Once a segment has this many samples, only some of its hits make one: one in so many, and
+     * fewer for each so many operands. */
+    FIRST_SAMPLES = 4,
+    HITS_PER_SAMPLE = 4,
+    OPERANDS_PER_HIT = 12,
 };
 
 typedef struct {
+    uint64_t executions;
+    uint32_t hits; /* since its last sample */
+    uint32_t samples;
+} tally;
+
+typedef struct {
     uint64_t operands; /* executed so far, as the samples tell */
-    uint64_t samples;
     uint64_t next_map; /* the operands at which the memory map is next read */
     uint64_t random;
     size_t used;
     char map[MAP_SIZE];
     uint64_t buffer[BUFFER_WORDS + MOST_OPERANDS];
-    uint64_t executions[MOST_SEGMENTS];
+    tally tallies[MOST_SEGMENTS];
+    uint64_t unsampled[MOST_SEGMENTS]; /* executions since each segment's last sample */
 } trace;
 
 static trace *const state = (trace *)(FL_RUNTIME_START + TRACE_AT);
@@ -53,6 +67,7 @@ void fl_trace_begin(void) {
 
 void fl_trace_module(fl_module *module) {
     const fl_module_header *header = &module->header;
+    module->gate = fl_trace_gate_entry;
     module->hook = fl_trace_hook_entry;
     module->first_segment = fl_state->segment_count;
     fl_state->segment_count += header->segment_count;
@@ -81,21 +96,23 @@ static void record_map(void) {
     const int file = (int)syscall(SYS_open, "/proc/self/maps", O_RDONLY);
     size_t size = 0;
     for (ssize_t more = 1; more > 0; size += more > 0 ? (size_t)more : 0) {
-        more = read(file, state->map + size, sizeof state->map - size);
+        more = syscall(SYS_read, file, state->map + size, sizeof state->map - size);
     }
-    close(file);
+    syscall(SYS_close, file);
     flush();
     fl_survey(FL_SURVEY_MAP, state->map, size);
 }
 
 void fl_trace_end(void) {
     record_map();
+    fl_survey(FL_SURVEY_UNSAMPLED, state->unsampled, fl_state->segment_count * sizeof(uint64_t));
+    memset(state->unsampled, 0, fl_state->segment_count * sizeof(uint64_t));
 }
 
 FL_EXPORT bool fl_runtime_end_faults(void) {
     const bool is_tracing = fl_state->start.mode == FL_MODE_TRACE;
     if (is_tracing) {
-        record_map();
+        fl_trace_end();
         fl_survey(FL_SURVEY_VERIFICATION, NULL, 0);
     }
     return is_tracing;
@@ -107,42 +124,31 @@ static int64_t next_gap(void) {
     return CERTAIN / 2 + (int64_t)(state->random >> 32);
 }
 
-static int64_t choose_weight(const fl_segment *segment, uint64_t executions) {
-    const uint64_t operands = segment->operand_count + 1;
-    uint64_t own = SEGMENT_OPERANDS / operands;
-    own = own < FEWEST_SEGMENT_SAMPLES ? FEWEST_SEGMENT_SAMPLES : own;
-    own = own > MOST_SEGMENT_SAMPLES ? MOST_SEGMENT_SAMPLES : own;
-    if (state->samples < OPENING || executions < 2 * own) {
+static int64_t choose_weight(uint64_t operands, uint64_t executions) {
+    if (state->operands < OPENING || executions < 2 * (uint64_t)SEGMENT_HITS) {
         return TRIPWIRE;
     }
     /* Until the run is this long, its length says little about what will prove hot. */
-    const uint64_t length = state->operands + (UINT64_C(1) << 24);
-    const uint64_t for_itself = own * CERTAIN / executions;
-    const uint64_t for_the_run = RUN_SAMPLES * CERTAIN * operands / length;
+    const uint64_t length = state->operands + (UINT64_C(1) << 23);
+    const uint64_t for_itself = SEGMENT_HITS * CERTAIN / executions;
+    const uint64_t for_the_run = RUN_HITS * CERTAIN * operands / length;
     const uint64_t weight = for_itself > for_the_run ? for_itself : for_the_run;
     return weight > CERTAIN / 2 ? TRIPWIRE : (int64_t)weight + 1;
 }
 
-int64_t fl_pass_trace_gate(const fl_registers *registers, const fl_thread *thread,
-                           const fl_module *module, uint32_t index, int64_t countdown) {
-    if (thread != fl_state->threads[0] || fl_state->phase == FL_PHASE_PASSIVE) {
-        return NEVER;
+/* The hits between two samples vary, so that a short loop does not fall in step with them. */
+static bool is_sample_due(tally *counts, uint32_t operands) {
+    const uint64_t usual = HITS_PER_SAMPLE + operands / OPERANDS_PER_HIT;
+    if (state->operands >= OPENING && counts->samples >= FIRST_SAMPLES &&
+        ++counts->hits + (uint64_t)next_gap() % 3 <= usual) {
+        return false;
     }
-    const fl_segment *segment = &module->segments[index];
-    const int64_t weight = module->weights[index];
-    uint64_t executions = 1;
-    if (weight == TRIPWIRE) {
-        countdown += TRIPWIRE;
-    } else {
-        countdown += next_gap();
-        executions = (uint64_t)((CERTAIN + weight / 2) / weight);
-    }
-    const uint32_t number = (uint32_t)module->first_segment + index;
-    state->samples++;
-    state->operands += executions * (segment->operand_count + 1);
-    state->executions[number] += executions;
-    module->weights[index] = choose_weight(segment, state->executions[number]);
+    counts->hits = 0;
+    counts->samples++;
+    return true;
+}
 
+static uint64_t *begin_sample(uint32_t number, uint32_t operands, uint64_t stack_pointer) {
     if (state->operands > state->next_map) {
         state->next_map = 2 * state->operands + (1 << 20);
         record_map();
@@ -150,12 +156,40 @@ int64_t fl_pass_trace_gate(const fl_registers *registers, const fl_thread *threa
         flush();
     }
     uint64_t *record = state->buffer + state->used;
-    record[0] = number | registers->stack_pointer << 32;
-    record[1] = executions;
-    state->used += 2 + segment->operand_count;
-    if (segment->operand_count == 0) {
+    record[0] = number | stack_pointer << 32;
+    record[1] = state->unsampled[number];
+    state->unsampled[number] = 0;
+    state->used += 2 + operands;
+    return record + 2;
+}
+
+static int64_t pass_gate(const fl_registers *registers, int64_t countdown) {
+    uint32_t index = 0;
+    const fl_module *module = fl_gate_module(registers, &index);
+    const uint32_t operands = module->segments[index].operand_count;
+    const uint32_t number = (uint32_t)module->first_segment + index;
+    const int64_t weight = module->weights[index];
+    const uint64_t executions =
+        weight == TRIPWIRE ? 1 : (uint64_t)((CERTAIN + weight / 2) / weight);
+    countdown += weight == TRIPWIRE ? TRIPWIRE : next_gap();
+    tally *counts = &state->tallies[number];
+    counts->executions += executions;
+    state->unsampled[number] += executions;
+    state->operands += executions * (operands + 1);
+    module->weights[index] = choose_weight(operands + 1, counts->executions);
+    if (!is_sample_due(counts, operands)) {
         return countdown;
     }
-    fl_state->recorder = (fl_recorder){module->value, record + 2, countdown, {0}};
-    return FL_SLOW_COPY;
+    fl_recorder *recorder = &fl_state->recorder;
+    recorder->next = begin_sample(number, operands, registers->stack_pointer);
+    recorder->value = module->value;
+    recorder->countdown = countdown;
+    return operands > 0 ? FL_SLOW_COPY : countdown;
+}
+
+void fl_enter_trace(const fl_registers *registers, fl_thread *thread) {
+    const int saved_errno = errno;
+    const bool is_traced = thread == fl_state->threads[0] && fl_state->phase != FL_PHASE_PASSIVE;
+    *thread->countdown = is_traced ? pass_gate(registers, *thread->countdown) : NEVER;
+    errno = saved_errno;
 }

@@ -3,6 +3,8 @@ add_library(fl_features STATIC
   calls.c
   chunks.c
   control.c
+  cycles.c
+  decay.c
   estimate.c
   fate.c
   features.c
@@ -17,6 +19,7 @@ add_library(fl_features STATIC
   solve.c
   trace.c
   transfer.c
+  update.c
   values.c)
 target_link_libraries(fl_features PUBLIC fl_base PkgConfig::jansson m)
-target_compile_options(fl_features PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+target_compile_options(fl_features PRIVATE -ftree-vectorize -fno-math-errno -fno-trapping-math -ffp-contract=off)

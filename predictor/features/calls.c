@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* With nothing known of a function, a wrong argument is as likely to matter as not. */
-static const float UNKNOWN_HARM = 0.5F;
+static const float UNKNOWN_SDC = 0.5F;
 
 static bool prints(fl_call call) {
     return call.kind == FL_CALL_PRINT || call.kind == FL_CALL_WRITE;
@@ -56,7 +56,7 @@ fl_chances fl_library_effect(const fl_model *model, uint32_t node) {
     if (call.kind == FL_CALL_EXIT) {
         return (fl_chances){1, !model->judging->has_verdict};
     }
-    return (fl_chances){call.kind == FL_CALL_UNKNOWN ? UNKNOWN_HARM : 0, 0};
+    return (fl_chances){call.kind == FL_CALL_UNKNOWN ? UNKNOWN_SDC : 0, 0};
 }
 
 fl_chances fl_stopping_effect(const fl_model *model, uint32_t segment) {
@@ -68,7 +68,7 @@ fl_chances fl_stopping_effect(const fl_model *model, uint32_t segment) {
             return fl_library_effect(model, last);
         }
     }
-    return (fl_chances){1, 1};
+    return (fl_chances){0, 1};
 }
 
 void fl_judge_return(const fl_model *model, uint32_t node) {
@@ -76,7 +76,7 @@ void fl_judge_return(const fl_model *model, uint32_t node) {
         &model->trace->segments[fl_segment_of(model->trace, node)->function];
     fl_value *value = &model->values[node];
     value->fixed_share = 1;
-    value->fixed.harm = 1;
+    value->fixed.sdc = 1;
     value->fixed.crash = strcmp(function->symbol, "main") == 0 && !model->judging->has_verdict;
     /* A verification passes up to 1. A real that goes to other code is taken to need half of its
      * digits. */

@@ -9,7 +9,8 @@ enum {
 };
 
 /* Of code that never ran, nothing is known but that it does something. */
-static const float UNSEEN_HARM = 0.5F;
+static const float UNSEEN_SDC = 0.9F;
+static const float UNSEEN_LOOP_SDC = 0.4F; /* often the compiler's other version of one that ran */
 static const float UNSEEN_CRASH = 0.1F;
 
 /* The segments from one way of a branch up to where the ways join. */
@@ -56,7 +57,7 @@ static bool is_used_outside(const region *self, uint32_t node) {
         const fl_stretch *segment = fl_segment_of(model->trace, user);
         if (self->ways[model->trace->segment_of[user]] != self->way &&
             segment->function == fl_segment_of(model->trace, node)->function &&
-            model->trace->nodes[user].operation != FL_OP_PHI &&
+
             model->trace->nodes[user].operation != FL_OP_ARGUMENT) {
             return true;
         }
@@ -68,12 +69,26 @@ static void add_influence(fl_model *model, uint32_t node, double weight) {
     g_array_append_val(model->influences, ((fl_influence){node, (float)fmin(weight, 1)}));
 }
 
-static void add_way_that_ran(const region *self, double entries) {
+/* A sum or the like, which a loop that ends early leaves unfinished; not a counter. */
+static bool accumulates(const fl_trace *trace, uint32_t node) {
+    const fl_node *phi = &trace->nodes[node];
+    bool counts = phi->operation != FL_OP_PHI || phi->type == FL_TYPE_POINTER;
+    for (unsigned i = 0; !counts && i < phi->input_count; i++) {
+        const fl_input *input = fl_input_of(trace, node, i);
+        counts = input->kind == FL_INPUT_NODE &&
+                 trace->nodes[input->source].operation == FL_OP_ADD &&
+                 fl_input_of(trace, input->source, 1)->kind == FL_INPUT_CONSTANT;
+    }
+    return !counts;
+}
+
+static void add_way_that_ran(const region *self, double entries, bool is_loop) {
     const fl_trace *trace = self->model->trace;
     for (unsigned i = 0; i < self->count; i++) {
         const fl_stretch *segment = &trace->segments[self->members[i]];
         for (uint32_t k = segment->first_node; segment->count > 0 && k < segment->end_node; k++) {
             if (has_effect(&trace->nodes[k]) || trace->nodes[k].operation == FL_OP_RETURN ||
+                (is_loop && accumulates(trace, k)) ||
                 (self->count < LARGEST_REGION && is_used_outside(self, k))) {
                 add_influence(self->model, k, i == 0 ? 1 : segment->count / entries);
             }
@@ -81,23 +96,30 @@ static void add_way_that_ran(const region *self, double entries) {
     }
 }
 
-static fl_chances judge_unseen_way(const region *self) {
+/* `*may_harm` takes the chance that it spoils what its function computes. */
+static fl_chances judge_unseen_way(const region *self, float *may_harm) {
     const fl_model *model = self->model;
     const fl_trace *trace = model->trace;
     fl_chances worst = {0};
+    bool loops = false;
     for (unsigned i = 0; i < self->count; i++) {
         const fl_stretch *segment = &trace->segments[self->members[i]];
         if (!model->flow->returns[self->members[0]] && segment->successor_count == 0) {
             return fl_stopping_effect(model, self->members[i]);
         }
+        for (uint32_t k = 0; segment->count == 0 && k < segment->successor_count; k++) {
+            loops |= segment->successors[k] == self->members[i];
+        }
         for (uint32_t k = segment->first_node; segment->count == 0 && k < segment->end_node; k++) {
-            if (trace->nodes[k].operation == FL_OP_CALL && fl_library_effect(model, k).harm == 1) {
-                worst.harm = 1;
+            if (trace->nodes[k].operation == FL_OP_CALL && fl_library_effect(model, k).sdc == 1) {
+                worst.sdc = 1;
             } else if (has_effect(&trace->nodes[k])) {
-                worst = (fl_chances){fmaxf(worst.harm, UNSEEN_HARM), UNSEEN_CRASH};
+                worst.crash = UNSEEN_CRASH;
+                *may_harm = UNSEEN_SDC;
             }
         }
     }
+    *may_harm = loops ? fminf(*may_harm, UNSEEN_LOOP_SDC) : *may_harm;
     return worst;
 }
 
@@ -134,13 +156,15 @@ static void add_branch(region *self, uint32_t branch) {
         const double share = fl_branch_share(model->trace, index, i);
         find_region(self, branch, segment->successors[i]);
         if (share > 0) {
-            add_way_that_ran(self, share * segment->count);
+            add_way_that_ran(self, share * segment->count, value->is_induction);
         } else if (!value->is_induction) {
-            const fl_chances unseen = judge_unseen_way(self);
+            float may_harm = 0;
+            const fl_chances unseen = judge_unseen_way(self, &may_harm);
             const float part = 1 / (float)(segment->successor_count - 1);
-            value->fixed.harm += part * unseen.harm;
+            value->fixed.sdc += part * unseen.sdc;
             value->fixed.crash += part * unseen.crash;
-            value->fixed_share += part * unseen.harm;
+            value->fixed_share += part * fmaxf(unseen.sdc, unseen.crash);
+            add_influence(model, model->trace->node_count + segment->function, part * may_harm);
         }
     }
     add_joining_values(self, branch);
@@ -152,7 +176,7 @@ static void add_function(fl_model *model, uint32_t function) {
          i++) {
         const fl_stretch *segment = &trace->segments[i];
         for (uint32_t k = segment->first_node; segment->count > 0 && k < segment->end_node; k++) {
-            if (has_effect(&trace->nodes[k])) {
+            if (has_effect(&trace->nodes[k]) || trace->nodes[k].operation == FL_OP_RETURN) {
                 add_influence(model, k, segment->count / trace->segments[function].count);
             }
         }

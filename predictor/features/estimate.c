@@ -2,23 +2,42 @@
 
 #include <math.h>
 
-/* All segments that are left out hold less than this share of the operands. */
-static const double NEGLIGIBLE = 1e-3;
+/* Light operands are taken in turn, each for those before it, so that about this many are looked
+ * at.
+ */
+enum {
+    MOST_OPERANDS = 3000
+};
 
-static void add_operand(const fl_model *model, uint32_t node, uint32_t operand, const fl_rule *rule,
-                        GArray *estimates) {
+typedef struct {
+    const fl_model *model;
+    GArray *estimates;
+    double step; /* of weight */
+    double passed;
+} survey;
+
+static void add_operand(survey *self, uint32_t node, uint32_t operand, const fl_rule *rule) {
+    const fl_model *model = self->model;
     const fl_trace *trace = model->trace;
+    double weight =
+        trace->operands[operand].lanes * trace->segments[trace->operand_segments[operand]].exposed;
+    if (weight < self->step) {
+        self->passed += weight;
+        if (self->passed < self->step) {
+            return;
+        }
+        self->passed -= self->step;
+        weight = self->step;
+    }
     const fl_values values = fl_operand_values(trace, operand);
     const fl_value *value = &model->values[rule ? rule->user : node];
-    fl_operand_estimate estimate = {node, operand,
-                                    trace->operands[operand].lanes *
-                                        trace->segments[trace->operand_segments[operand]].exposed,
+    fl_operand_estimate estimate = {node, operand, weight,
                                     .reaches = rule ? fl_reach_by(model, rule) : value->reaches};
     if (fl_is_real(values.type)) {
         const fl_real_fate fate =
             rule ? fl_real_by(model, rule, fl_spread_among(&values).size) : value->real;
         estimate.chances = fl_flip_reals(&fate, &values);
-        estimate.tolerated_mantissa = fl_tolerated_mantissa(fate.harm, &values);
+        estimate.tolerated_mantissa = fl_tolerated_mantissa(fate.sdc, &values);
     } else if (rule || value->classes) {
         fl_class_fates fates;
         if (rule) {
@@ -26,40 +45,34 @@ static void add_operand(const fl_model *model, uint32_t node, uint32_t operand, 
         }
         estimate.chances = fl_flip_integers(rule ? &fates : value->classes, &values);
     }
-    estimate.chances.crash = fminf(estimate.chances.crash, estimate.chances.harm);
-    g_array_append_val(estimates, estimate);
-}
 
-static double operands_in(const fl_stretch *segment) {
-    return segment->exposed * segment->operand_count;
+    g_array_append_val(self->estimates, estimate);
 }
 
 GArray *fl_estimate_operands(const fl_model *model) {
     const fl_trace *trace = model->trace;
-    double total = 0;
-    unsigned executed = 0;
+    survey self = {model, g_array_new(false, false, sizeof(fl_operand_estimate)), 0, 0};
+    uint32_t executed = 0;
     for (uint32_t i = 0; i < trace->segment_count; i++) {
-        total += operands_in(&trace->segments[i]);
-        executed += trace->segments[i].exposed > 0;
+        self.step += trace->segments[i].exposed * trace->segments[i].operand_count / MOST_OPERANDS;
+        executed += fl_is_weighty(model, i) ? trace->segments[i].operand_count : 0;
     }
-    const double least = total * NEGLIGIBLE / MAX(executed, 1);
-    GArray *estimates = g_array_new(false, false, sizeof(fl_operand_estimate));
+    self.step = executed > MOST_OPERANDS ? self.step : 0;
     for (uint32_t i = 0; i < trace->node_count; i++) {
         const fl_node *node = &trace->nodes[i];
-        if (node->result != FL_NONE &&
-            operands_in(&trace->segments[trace->operand_segments[node->result]]) > least) {
-            add_operand(model, i, node->result, NULL, estimates);
-        }
-        if (node->operation == FL_OP_PHI || operands_in(fl_segment_of(trace, i)) <= least) {
+        if (!fl_is_weighty(model, trace->segment_of[i]) || node->operation == FL_OP_PHI) {
             continue;
+        }
+        if (node->result != FL_NONE) {
+            add_operand(&self, i, node->result, NULL);
         }
         for (uint32_t k = node->first_input; k < node->first_input + node->input_count; k++) {
             if (trace->inputs[k].operand != FL_NONE && model->rules[k].width > 0) {
-                add_operand(model, i, trace->inputs[k].operand, &model->rules[k], estimates);
+                add_operand(&self, i, trace->inputs[k].operand, &model->rules[k]);
             }
         }
     }
-    return estimates;
+    return self.estimates;
 }
 
 typedef enum {
@@ -98,7 +111,7 @@ static totals add_up(const fl_model *model) {
         const kind is = kind_of(&trace->operands[each->operand]);
         sums.all += each->weight;
         sums.of_kind[is] += each->weight;
-        sums.sdc[is] += each->weight * (each->chances.harm - each->chances.crash);
+        sums.sdc[is] += each->weight * each->chances.sdc;
         sums.interruption[is] += each->weight * each->chances.crash;
         sums.tolerated_mantissa += each->weight * each->tolerated_mantissa;
         for (size_t k = 0; k < G_N_ELEMENTS(sums.reaching); k++) {
@@ -124,9 +137,9 @@ static void set_share(json_t *features, const char *family, const char *name, do
 void fl_add_model_features(fl_model *model, json_t *features) {
     static const char *const kinds[KINDS] = {"pointer", "integer", "real", "condition"};
     static const char *const places[] = {"address", "branch", "output"};
-    fl_solve_bounds(model);
+    fl_solve(model, FL_BOUNDING);
     const totals bounds = add_up(model);
-    fl_solve(model);
+    fl_solve(model, FL_WEIGHING);
     const totals sums = add_up(model);
     const double harm = sum_of(sums.sdc) + sum_of(sums.interruption);
     set_share(features, "estimate", "success", sums.all - harm, sums.all);

@@ -35,17 +35,27 @@ fl_spread fl_spread_between(const fl_values *left, const fl_values *right) {
         return spread;
     }
     for (unsigned i = 0; i < count; i++) {
-        const int64_t apart = fl_signed(left->bits[i] - right->bits[i], left->width);
+        const int64_t apart = left->width == 1
+                                  ? 1 - 2 * (int64_t)left->bits[i]
+                                  : fl_signed(right->bits[i] - left->bits[i], left->width);
         if (apart != 0) {
             const uint64_t distance = apart < 0 ? -(uint64_t)apart : (uint64_t)apart;
-            spread.classes[spread.count++] = (uint8_t)(63 - __builtin_clzll(distance));
+            spread.classes[spread.count++] =
+                (uint8_t)(63 - __builtin_clzll(distance) + (apart < 0 ? FL_DOWN : 0));
             spread.lowest = (uint8_t)MIN(spread.lowest, __builtin_ctzll(distance));
         }
     }
-    spread.differs = (float)spread.count / (float)MAX(count, 1);
+    unsigned different = 0;
+    for (unsigned i = 0; i < count; i++) {
+        different += left->bits[i] != right->bits[i];
+    }
+    spread.differs = (float)different / (float)MAX(count, 1);
     if (spread.count == 0) {
         spread.count = 1;
         spread.classes[0] = spread.lowest = left->type == FL_TYPE_POINTER ? 5 : 0;
+        if (count > 0 && left->bits[0] == 1) {
+            spread.classes[0] = FL_DOWN; /* a flag that is set */
+        }
     }
     return spread;
 }
@@ -74,23 +84,21 @@ fl_chances fl_class_wrong(const fl_class_fates *fates, const fl_spread *spread) 
     fl_chances sum = {0};
     for (unsigned i = 0; i < spread->count; i++) {
         const unsigned top = spread->classes[i];
-        const unsigned middle = (top + spread->lowest) / 2;
-        sum.harm +=
-            fmaxf(either_way(fates->harm, top),
-                  fmaxf(either_way(fates->harm, middle), either_way(fates->harm, spread->lowest)));
-        sum.crash += either_way(fates->crash, top);
+        const unsigned lowest = (top & FL_DOWN) + spread->lowest;
+        sum.sdc += MAX(fates->sdc[top], MAX(fates->sdc[(top + lowest) / 2], fates->sdc[lowest]));
+        sum.crash += fates->crash[top];
     }
     const float count = (float)MAX(spread->count, 1);
-    return (fl_chances){sum.harm / count, sum.crash / count};
+    return (fl_chances){sum.sdc / count, sum.crash / count};
 }
 
 fl_chances fl_real_wrong(const fl_real_fate *fate, const fl_spread *spread) {
-    return (fl_chances){fl_ramp_at(fate->harm, spread->distance),
+    return (fl_chances){fl_ramp_at(fate->sdc, spread->distance),
                         fl_ramp_at(fate->crash, spread->distance)};
 }
 
 void fl_ramps_add(fl_ramps *all, fl_ramp ramp, float reach) {
-    all->largest = fmaxf(all->largest, ramp.chance);
+    all->largest = MAX(all->largest, ramp.chance);
     ramp.chance *= reach;
     all->sum += ramp.chance;
     if (ramp.chance < 1e-4F) {
@@ -112,28 +120,29 @@ void fl_ramps_add(fl_ramps *all, fl_ramp ramp, float reach) {
 /* The most sensitive uses fill the chance first. Their mean gain keeps the number of bits that
  * count, which is what a flip sees. */
 fl_ramp fl_ramps_join(const fl_ramps *all, bool adds_up) {
-    const float chance = adds_up ? fl_any(all->sum, all->largest) : all->largest;
+    const float chance = MIN(all->sum, all->largest);
     float filled = 0;
     float weighted = 0;
     float extra = 0;
     for (unsigned i = 0; i < all->count; i++) {
         const fl_ramp each = all->ramps[i];
-        const float taken = fminf(each.chance, chance - filled);
+        const float taken = MIN(each.chance, chance - filled);
         filled += taken;
         weighted += taken * each.gain;
         if (adds_up && taken < each.chance && filled > 0) {
             extra += (each.chance - taken) * exp2f(fminf(each.gain - weighted / filled, 0));
         }
     }
-    return filled > 0 ? (fl_ramp){filled, weighted / filled + log2f(1 + extra / filled)}
-                      : (fl_ramp){0};
+    return filled > 0
+               ? (fl_ramp){filled, weighted / filled + (extra > 0 ? log2f(1 + extra / filled) : 0)}
+               : (fl_ramp){0};
 }
 
 void fl_real_as_classes(const fl_real_fate *real, float size, unsigned width, fl_class_fates *out) {
     *out = (fl_class_fates){0};
     for (unsigned bit = 0; bit < width; bit++) {
         const float error = size + (float)MIN((int)bit - fl_mantissa_bits(width), 0);
-        out->harm[bit] = out->harm[FL_DOWN + bit] = fl_ramp_at(real->harm, error);
+        out->sdc[bit] = out->sdc[FL_DOWN + bit] = fl_ramp_at(real->sdc, error);
         out->crash[bit] = out->crash[FL_DOWN + bit] = fl_ramp_at(real->crash, error);
     }
 }
@@ -150,7 +159,7 @@ static fl_ramp ramp_of(const float *chances, float size, unsigned width) {
 }
 
 fl_real_fate fl_classes_as_real(const fl_class_fates *fates, float size, unsigned width) {
-    return (fl_real_fate){ramp_of(fates->harm, size, width), ramp_of(fates->crash, size, width)};
+    return (fl_real_fate){ramp_of(fates->sdc, size, width), ramp_of(fates->crash, size, width)};
 }
 
 fl_chances fl_flip_integers(const fl_class_fates *fates, const fl_values *values) {
@@ -158,13 +167,14 @@ fl_chances fl_flip_integers(const fl_class_fates *fates, const fl_values *values
     for (unsigned bit = 0; bit < values->width; bit++) {
         unsigned set = 0;
         for (unsigned i = 0; i < values->count; i++) {
-            set += values->bits[i] >> bit & 1;
+            set += (unsigned)(values->bits[i] >> bit & 1);
         }
         const float down = (float)set / (float)MAX(values->count, 1);
-        sum.harm += (1 - down) * fates->harm[bit] + down * fates->harm[FL_DOWN + bit];
+        sum.sdc += (1 - down) * fates->sdc[bit] * (1 - fates->crash[bit]) +
+                   down * fates->sdc[FL_DOWN + bit] * (1 - fates->crash[FL_DOWN + bit]);
         sum.crash += (1 - down) * fates->crash[bit] + down * fates->crash[FL_DOWN + bit];
     }
-    return (fl_chances){sum.harm / values->width, sum.crash / values->width};
+    return (fl_chances){sum.sdc / values->width, sum.crash / values->width};
 }
 
 typedef struct {
@@ -204,8 +214,8 @@ static float flip_real(fl_ramp ramp, const fl_values *values) {
 }
 
 fl_chances fl_flip_reals(const fl_real_fate *fate, const fl_values *values) {
-    const float harm = flip_real(fate->harm, values);
-    return (fl_chances){harm, fminf(flip_real(fate->crash, values), harm)};
+    const float crash = flip_real(fate->crash, values);
+    return (fl_chances){flip_real(fate->sdc, values) * (1 - crash), crash};
 }
 
 float fl_tolerated_mantissa(fl_ramp ramp, const fl_values *values) {

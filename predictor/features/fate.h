@@ -4,8 +4,8 @@
 #include "predictor/features/trace.h"
 
 typedef struct {
-    float harm;  /* any outcome but success */
-    float crash; /* the part of that which is an interruption */
+    float sdc;   /* of a wrong result, unless there is an interruption first */
+    float crash; /* of an interruption */
 } fl_chances;
 
 /* Errors in integers and pointers fall in classes: class k adds 2^k, and FL_DOWN + k takes it away.
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    float harm[FL_CLASSES];
+    float sdc[FL_CLASSES];
     float crash[FL_CLASSES];
 } fl_class_fates;
 
@@ -27,7 +27,7 @@ typedef struct {
 } fl_ramp;
 
 typedef struct {
-    fl_ramp harm;
+    fl_ramp sdc;
     fl_ramp crash;
 } fl_real_fate;
 
@@ -38,7 +38,7 @@ typedef struct {
     float size;     /* log2 of a usual real */
     uint8_t count;
     uint8_t lowest;            /* the lowest bit in which integers differ */
-    uint8_t classes[FL_PICKS]; /* of their differences, without the direction */
+    uint8_t classes[FL_PICKS]; /* of their differences*/
 } fl_spread;
 
 /* Of each value in `left` from its partner in `right`. */
@@ -53,15 +53,6 @@ float fl_ramp_at(fl_ramp ramp, float log_error);
 /* What follows if a value is replaced by another of its instruction's. */
 fl_chances fl_class_wrong(const fl_class_fates *fates, const fl_spread *spread);
 fl_chances fl_real_wrong(const fl_real_fate *fate, const fl_spread *spread);
-
-/* The chance that any of several things happens, from the sum of their chances and the largest. */
-static inline float fl_any(float sum, float largest) {
-    /* They follow from one error, so they are far from independent. */
-    static const float INDEPENDENCE = 0.25F;
-    const float more = sum - largest;
-    const float cap = largest + INDEPENDENCE * (1 - largest) * (more < 1 ? more : 1);
-    return sum < largest ? sum : cap;
-}
 
 /* Gathers the ramps of a value's uses. A zeroed one is empty. */
 enum {
@@ -88,7 +79,7 @@ static inline int fl_mantissa_bits(unsigned width) {
     return width == 32 ? 23 : 52;
 }
 
-/* The mean over a flip of each bit of each of the values. */
+/* The two rates, over a flip of each bit of each of the values. */
 fl_chances fl_flip_integers(const fl_class_fates *fates, const fl_values *values);
 fl_chances fl_flip_reals(const fl_real_fate *fate, const fl_values *values);
 

@@ -10,7 +10,7 @@
 typedef struct {
     bool compares_output; /* with the golden run's; if not, only a verdict counts */
     bool has_verdict;
-    bool is_threaded;
+
     double relative_tolerance;
     double absolute_tolerance;
 

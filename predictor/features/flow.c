@@ -18,42 +18,63 @@ fl_lists fl_make_lists(const fl_trace *trace, const GArray *pairings, uint32_t c
     return lists;
 }
 
+static void reverse(GArray *pairings) {
+    for (guint i = 0; i < pairings->len; i++) {
+        fl_pairing *each = &g_array_index(pairings, fl_pairing, i);
+        *each = (fl_pairing){each->member, each->list};
+    }
+}
+
+fl_lists fl_make_reversed_lists(const fl_trace *trace, GArray *pairings, uint32_t count) {
+    reverse(pairings);
+    const fl_lists lists = fl_make_lists(trace, pairings, count);
+    reverse(pairings);
+    return lists;
+}
+
 static bool function_ran(const fl_trace *trace, uint32_t segment) {
     return trace->segments[trace->segments[segment].function].count > 0;
 }
 
-static fl_lists list_edges(const fl_trace *trace, bool backwards) {
-    g_autoptr(GArray) edges = g_array_new(false, false, sizeof(fl_pairing));
+static GArray *list_edges(const fl_trace *trace) {
+    GArray *edges = g_array_new(false, false, sizeof(fl_pairing));
     for (uint32_t i = 0; i < trace->segment_count; i++) {
         const fl_stretch *segment = &trace->segments[i];
         for (uint32_t k = 0; function_ran(trace, i) && k < segment->successor_count; k++) {
-            const uint32_t next = segment->successors[k];
-            const fl_pairing edge = {backwards ? next : i, backwards ? i : next};
-            g_array_append_val(edges, edge);
+            g_array_append_val(edges, ((fl_pairing){i, segment->successors[k]}));
         }
     }
-    return fl_make_lists(trace, edges, trace->segment_count);
+    return edges;
 }
 
-/* Appends what `root` reaches and is not yet seen to `order`, each after all that it reaches. */
-static void walk(fl_lists edges, uint32_t root, bool *seen, GArray *order) {
-    if (seen[root]) {
-        return;
-    }
-    g_autoptr(GArray) path = g_array_new(false, false, sizeof(fl_pairing));
-    seen[root] = true;
-    g_array_append_val(path, ((fl_pairing){root, edges.starts[root]}));
-    while (path->len > 0) {
-        fl_pairing *top = &g_array_index(path, fl_pairing, path->len - 1);
+/* A search in depth, which may go on from more roots. */
+typedef struct {
+    bool *seen;
+    uint32_t *order; /* each vertex after all that it reaches */
+    uint32_t count;
+    fl_pairing *path; /* vertices, and the next edge of each */
+} search;
+
+static search begin_search(const fl_trace *trace, uint32_t vertices) {
+    return (search){FL_TRACE_NEW(trace, bool, vertices), FL_TRACE_NEW(trace, uint32_t, vertices), 0,
+                    FL_TRACE_NEW(trace, fl_pairing, vertices)};
+}
+
+static void walk(search *self, fl_lists edges, uint32_t root) {
+    size_t depth = !self->seen[root];
+    self->seen[root] = true;
+    self->path[0] = (fl_pairing){root, edges.starts[root]};
+    while (depth > 0) {
+        fl_pairing *top = &self->path[depth - 1];
         if (top->member == edges.starts[top->list + 1]) {
-            g_array_append_val(order, top->list);
-            g_array_set_size(path, path->len - 1);
+            self->order[self->count++] = top->list;
+            depth--;
             continue;
         }
         const uint32_t next = edges.members[top->member++];
-        if (!seen[next]) {
-            seen[next] = true;
-            g_array_append_val(path, ((fl_pairing){next, edges.starts[next]}));
+        if (!self->seen[next]) {
+            self->seen[next] = true;
+            self->path[depth++] = (fl_pairing){next, edges.starts[next]};
         }
     }
 }
@@ -79,22 +100,23 @@ static uint32_t meet(const fl_flow *flow, const uint32_t *ranks, uint32_t left, 
 
 /* Post-dominators, by the iteration of Cooper, Harvey and Kennedy. */
 static void find_joins(const fl_trace *trace, fl_flow *flow) {
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
+    search back = begin_search(trace, trace->segment_count);
+    flow->returns = back.seen;
     g_autofree uint32_t *ranks = g_new0(uint32_t, trace->segment_count + 1);
     g_autofree bool *is_placed = g_new0(bool, trace->segment_count + 1);
     for (uint32_t i = 0; i < trace->segment_count; i++) {
         flow->join[i] = FL_NONE;
         if (function_ran(trace, i) && is_way_out(trace, &trace->segments[i])) {
-            walk(flow->predecessors, i, flow->returns, order);
+            walk(&back, flow->predecessors, i);
         }
     }
-    for (guint i = 0; i < order->len; i++) {
-        ranks[g_array_index(order, uint32_t, i)] = i;
+    for (guint i = 0; i < back.count; i++) {
+        ranks[back.order[i]] = i;
     }
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
-        for (guint i = order->len; i-- > 0;) {
-            const uint32_t index = g_array_index(order, uint32_t, i);
+        for (guint i = back.count; i-- > 0;) {
+            const uint32_t index = back.order[i];
             const fl_stretch *segment = &trace->segments[index];
             uint32_t join = FL_NONE;
             for (uint32_t k = 0, met = 0; k < segment->successor_count; k++) {
@@ -110,31 +132,27 @@ static void find_joins(const fl_trace *trace, fl_flow *flow) {
     }
 }
 
-/* An outermost loop is a strongly connected component. */
-static void find_loops(const fl_trace *trace, fl_flow *flow) {
-    const fl_lists successors = list_edges(trace, false);
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) component = g_array_new(false, false, sizeof(uint32_t));
-    g_autofree bool *seen = g_new0(bool, trace->segment_count + 1);
-    for (uint32_t i = 0; i < trace->segment_count; i++) {
-        flow->loop[i] = FL_NONE;
-        if (function_ran(trace, i)) {
-            walk(successors, i, seen, order);
-        }
+fl_components fl_find_components(const fl_trace *trace, fl_lists successors, fl_lists predecessors,
+                                 uint32_t count) {
+    search forward = begin_search(trace, count);
+    search back = begin_search(trace, count);
+    const fl_components found = {FL_TRACE_NEW(trace, uint32_t, count), back.order};
+    for (uint32_t i = 0; i < count; i++) {
+        walk(&forward, successors, i);
     }
-    memset(seen, 0, trace->segment_count * sizeof *seen);
-    for (guint i = order->len; i-- > 0;) {
-        const uint32_t root = g_array_index(order, uint32_t, i);
-        g_array_set_size(component, 0);
-        walk(flow->predecessors, root, seen, component);
-        bool is_loop = component->len > 1;
+    for (uint32_t i = count; i-- > 0;) {
+        const uint32_t root = forward.order[i];
+        const uint32_t first = back.count;
+        walk(&back, predecessors, root);
+        bool is_cycle = back.count > first + 1;
         FL_FOR_EACH(next, successors, root) {
-            is_loop |= *next == root;
+            is_cycle |= *next == root;
         }
-        for (guint k = 0; is_loop && k < component->len; k++) {
-            flow->loop[g_array_index(component, uint32_t, k)] = root;
+        for (uint32_t k = first; k < back.count; k++) {
+            found.cycle[back.order[k]] = is_cycle ? root : FL_NONE;
         }
     }
+    return found;
 }
 
 static unsigned count_arguments(const fl_trace *trace, uint32_t function) {
@@ -212,22 +230,20 @@ static void find_calls(const fl_trace *trace, fl_flow *flow) {
     }
     add_indirect_calls(trace, indirect, is_named, calls);
     flow->callees = fl_make_lists(trace, calls, trace->node_count);
-    for (guint i = 0; i < calls->len; i++) {
-        fl_pairing *call = &g_array_index(calls, fl_pairing, i);
-        *call = (fl_pairing){call->member, call->list};
-    }
-    flow->callers = fl_make_lists(trace, calls, trace->segment_count);
+    flow->callers = fl_make_reversed_lists(trace, calls, trace->segment_count);
 }
 
 fl_flow fl_find_flow(const fl_trace *trace) {
+    g_autoptr(GArray) edges = list_edges(trace);
     fl_flow flow = {
-        .predecessors = list_edges(trace, true),
+        .predecessors = fl_make_reversed_lists(trace, edges, trace->segment_count),
         .join = FL_TRACE_NEW(trace, uint32_t, trace->segment_count),
-        .returns = FL_TRACE_NEW(trace, bool, trace->segment_count),
-        .loop = FL_TRACE_NEW(trace, uint32_t, trace->segment_count),
+
     };
     find_joins(trace, &flow);
-    find_loops(trace, &flow);
+    flow.loop = fl_find_components(trace, fl_make_lists(trace, edges, trace->segment_count),
+                                   flow.predecessors, trace->segment_count)
+                    .cycle;
     find_calls(trace, &flow);
     return flow;
 }

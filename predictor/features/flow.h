@@ -17,9 +17,21 @@ typedef struct {
 /* From an array of fl_pairing, whose order each list keeps. They last as long as the trace. */
 fl_lists fl_make_lists(const fl_trace *trace, const GArray *pairings, uint32_t count);
 
+/* The same, with each pairing's two turned round. */
+fl_lists fl_make_reversed_lists(const fl_trace *trace, GArray *pairings, uint32_t count);
+
 #define FL_FOR_EACH(member, lists, list)                                                           \
     for (const uint32_t *(member) = (lists).members + (lists).starts[list];                        \
          (member) < (lists).members + (lists).starts[(list) + 1]; (member)++)
+
+/* The strongly connected components of a graph. */
+typedef struct {
+    uint32_t *cycle; /* of each vertex: one member of its component, or FL_NONE if it is on none */
+    uint32_t *order; /* the vertices, with each component before those that it leads to */
+} fl_components;
+
+fl_components fl_find_components(const fl_trace *trace, fl_lists successors, fl_lists predecessors,
+                                 uint32_t count);
 
 /* It lasts as long as the trace. Arrays have an element for each segment. */
 typedef struct {

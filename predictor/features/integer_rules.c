@@ -130,6 +130,22 @@ static const fl_odds *order_odds(const operands *in) {
     return odds;
 }
 
+bool fl_is_null_test(const fl_trace *trace, uint32_t node) {
+    const fl_input *pointer = fl_input_of(trace, node, 0);
+    return trace->nodes[node].operation == FL_OP_COMPARE && pointer->operand != FL_NONE &&
+           trace->operands[pointer->operand].type == FL_TYPE_POINTER &&
+           pointer[1].kind == FL_INPUT_CONSTANT;
+}
+
+/* A null pointer that passes its test is followed. */
+static const fl_odds *null_odds(const operands *in) {
+    fl_odds *odds = new_odds(in->trace);
+    for (unsigned i = 0; i < in->own.count; i++) {
+        add_from(odds->crashes, 0, in->own.bits[i] == 0 ? FL_DOWN : 0, part_of(&in->own));
+    }
+    return odds;
+}
+
 /* Errors from `first` up to `end` go on, or swap the result; the others are masked. */
 static const fl_odds *band_odds(const fl_trace *trace, unsigned first, unsigned end, bool swaps) {
     fl_odds *odds = new_odds(trace);
@@ -249,7 +265,7 @@ static void find_arithmetic_rule(const operands *in, uint32_t node, fl_rule *rul
     case FL_OP_MINIMUM:
     case FL_OP_MAXIMUM:
     case FL_OP_COMPARE:
-        rule->odds = order_odds(in);
+        rule->odds = fl_is_null_test(in->trace, node) ? null_odds(in) : order_odds(in);
         break;
     case FL_OP_SHIFT_LEFT:
     case FL_OP_SHIFT_RIGHT:

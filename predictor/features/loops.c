@@ -97,7 +97,7 @@ static void add_use(fl_model *model, uint32_t source, uint32_t branch, const fl_
         fl_rule *rule = FL_TRACE_NEW(model->trace, fl_rule, 1);
         *rule =
             (fl_rule){FL_RULE_SWAPS, branch, .width = model->values[source].width, .odds = odds};
-        g_array_append_val(model->uses, ((fl_use){rule, source, 1, 0}));
+        g_array_append_val(model->uses, ((fl_use){rule, source, 1, 0, 1, 1, 1, 1}));
     }
 }
 
@@ -126,12 +126,24 @@ static void add_trips(fl_model *model, uint32_t branch, uint32_t test, const ind
     }
 }
 
+/* The end of a list is like a bound: what goes past it follows a null pointer. */
+static void add_null_test(const fl_model *model, uint32_t branch, uint32_t test) {
+    const fl_trace *trace = model->trace;
+    if (fl_is_null_test(trace, test)) {
+        fl_value *value = &model->values[branch];
+        value->fixed_share = (float)fl_branch_share(trace, trace->segment_of[branch],
+                                                    trace->nodes[test].detail != FL_EQUAL);
+        value->fixed.crash = value->fixed_share;
+    }
+}
+
 void fl_add_induction(fl_model *model, uint32_t branch) {
     const fl_trace *trace = model->trace;
     const uint32_t test = source_of(trace, branch, 0);
     if (test == FL_NONE || trace->nodes[test].operation != FL_OP_COMPARE) {
         return;
     }
+    add_null_test(model, branch, test);
     induction loop = {0};
     while (loop.counter < 2 && !find_counter(trace, source_of(trace, test, loop.counter), &loop)) {
         loop.counter++;
@@ -147,6 +159,6 @@ void fl_add_induction(fl_model *model, uint32_t branch) {
     value->is_induction = true;
     if (is_equality) {
         value->fixed_share = (float)fl_branch_share(trace, trace->segment_of[branch], way == 0);
-        value->fixed = (fl_chances){value->fixed_share, value->fixed_share};
+        value->fixed = (fl_chances){0, value->fixed_share};
     }
 }

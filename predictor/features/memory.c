@@ -15,6 +15,7 @@ enum {
 
     /* What a library function is taken to read where no argument says: a line of text. */
     USUAL_READ = 64,
+    LONG_TEXT = 1 << 16, /* and in all, of the strings that it is seldom given */
 
     /* The readers kept for a writer: the busiest, which set its fate in a loop, and the last to
      * start, through which its values leave that loop. */
@@ -95,6 +96,7 @@ typedef struct {
     int size;         /* likewise, or -1 */
     bool has_count;
     bool writes;
+    bool is_text;
 } touch;
 
 static uint64_t size_at(const fl_trace *trace, touch way, const fl_visit *visit) {
@@ -102,7 +104,9 @@ static uint64_t size_at(const fl_trace *trace, touch way, const fl_visit *visit)
     if (node->operation == FL_OP_LOAD || node->operation == FL_OP_STORE) {
         return MAX((uint64_t)node->lanes * node->width / 8, 1);
     }
-    uint64_t size = USUAL_READ;
+    uint64_t size =
+        way.is_text ? MAX(USUAL_READ, LONG_TEXT / (uint64_t)fl_segment_of(trace, way.node)->count)
+                    : USUAL_READ;
     uint64_t count = 1;
     if (way.size >= 0 && way.size + way.has_count < node->input_count) {
         fl_input_at(trace, fl_input_of(trace, way.node, (unsigned)way.size), visit, &size);
@@ -167,7 +171,9 @@ static void add_library_reads(const fl_trace *trace, fl_memory *memory, uint32_t
     for (unsigned i = 0; call.kind != FL_CALL_FREE && i < trace->nodes[node].input_count; i++) {
         if ((int)i != call.stream && may_point(trace, fl_input_of(trace, node, i))) {
             const bool writes = call.kind == FL_CALL_COPY && i == 0;
-            add_footprints(trace, memory, (touch){node, i, call.size, call.has_count, writes});
+            add_footprints(trace, memory,
+                           (touch){node, i, call.size, call.has_count, writes,
+                                   call.kind != FL_CALL_UNKNOWN && !writes});
         }
     }
 }
@@ -175,17 +181,17 @@ static void add_library_reads(const fl_trace *trace, fl_memory *memory, uint32_t
 static void add_node(const fl_trace *trace, const fl_flow *flow, fl_memory *memory, uint32_t node) {
     const fl_operation operation = trace->nodes[node].operation;
     if (operation == FL_OP_LOAD) {
-        add_footprints(trace, memory, (touch){node, 0, -1, false, false});
+        add_footprints(trace, memory, (touch){node, 0, -1, false, false, false});
     } else if (operation == FL_OP_STORE) {
-        add_footprints(trace, memory, (touch){node, 1, -1, false, true});
+        add_footprints(trace, memory, (touch){node, 1, -1, false, true, false});
     } else if (operation == FL_OP_FILL || operation == FL_OP_COPY) {
-        add_footprints(trace, memory, (touch){node, 0, 2, false, true});
+        add_footprints(trace, memory, (touch){node, 0, 2, false, true, false});
     } else if (operation == FL_OP_CALL &&
                flow->callees.starts[node] == flow->callees.starts[node + 1]) {
         add_library_reads(trace, memory, node);
     }
     if (operation == FL_OP_COPY) {
-        add_footprints(trace, memory, (touch){node, 1, 2, false, false});
+        add_footprints(trace, memory, (touch){node, 1, 2, false, false, false});
     }
 }
 
@@ -199,10 +205,19 @@ static double length_of(const fl_footprint *footprint) {
     return (double)(footprint->high - footprint->low + footprint->size);
 }
 
-/* The share of the writer's bytes that the reader touches. */
-static double share_read(const fl_footprint *writer, const fl_footprint *reader) {
-    const uint64_t low = MAX(writer->low, reader->low);
-    const uint64_t end = MIN(writer->high + writer->size, reader->high + reader->size);
+static float passes_of(const fl_footprint *footprint) {
+    const uint64_t places =
+        (footprint->high - footprint->low) / MAX(footprint->stride, footprint->size) + 1;
+    return (float)fmax(footprint->count / (double)places, 1);
+}
+
+/* The share of the writer's bytes that the reader touches. With `guesses`, the reader is taken to
+ * go a little further than its samples. */
+static double share_read(const fl_footprint *writer, const fl_footprint *reader, bool guesses) {
+    const uint64_t slack =
+        guesses && !reader->is_exact ? (reader->high - reader->low) / 2 + USUAL_READ : 0;
+    const uint64_t low = MAX(writer->low, reader->low - MIN(slack, reader->low));
+    const uint64_t end = MIN(writer->high + writer->size, reader->high + reader->size + slack);
     if (low >= end || reader->last < writer->first) {
         return 0;
     }
@@ -228,7 +243,7 @@ static bool may_be_same(const fl_trace *trace, const fl_footprint *writer,
     const fl_node *a = &trace->nodes[writer->node];
     const fl_node *b = &trace->nodes[reader->node];
     return a->operation != FL_OP_STORE || b->operation != FL_OP_LOAD || a->type == b->type ||
-           (a->type == FL_TYPE_INTEGER && a->width >= MIN(b->width, 32)) ||
+           (a->type == FL_TYPE_INTEGER && a->width >= b->width) ||
            (b->type == FL_TYPE_INTEGER && (b->width >= a->width || b->width == 8));
 }
 
@@ -249,7 +264,7 @@ static void keep_if_late(const fl_footprint *all, overlap *late, overlap found) 
 }
 
 static void link_writer(const fl_trace *trace, const fl_footprint *all, guint writer,
-                        const GArray *readers, GArray *links) {
+                        const GArray *readers, bool guesses, GArray *links) {
     overlap late[LATE_READERS] = {0};
     unsigned busy = 0;
     for (guint i = 0; i < readers->len; i++) {
@@ -258,7 +273,7 @@ static void link_writer(const fl_trace *trace, const fl_footprint *all, guint wr
         if (least->share > 0 && all[reader].first <= all[least->reader].first) {
             continue;
         }
-        const overlap found = {writer, reader, share_read(&all[writer], &all[reader])};
+        const overlap found = {writer, reader, share_read(&all[writer], &all[reader], guesses)};
         if (found.share == 0 || !may_be_same(trace, &all[writer], &all[reader])) {
             continue;
         }
@@ -285,8 +300,9 @@ static GArray *find_links(const fl_trace *trace, const GArray *footprints) {
             }
         }
         for (guint i = first; i < end; i++) {
-            if (all[i].writes) {
-                link_writer(trace, all, i, readers, links);
+            const guint before = links->len;
+            for (int tries = 0; all[i].writes && tries < 2 && links->len == before; tries++) {
+                link_writer(trace, all, i, readers, tries == 1, links);
             }
         }
     }
@@ -311,9 +327,14 @@ static void weigh_links(const fl_trace *trace, fl_memory *memory, const GArray *
         const double bytes = reader->count * (double)reader->size;
         const double often = bytes / (writer->count * (double)writer->size * each->share);
         const double noise = reader->is_exact && writer->is_exact ? 1 : 1.5;
-        const fl_dependence found = {writer->node, reader->node,
+        const fl_dependence found = {writer->node,
+                                     reader->node,
                                      (float)(part * each->share * fmin(often * noise, 1)),
-                                     (float)fmax(bytes / writes[each->reader], 1)};
+                                     (float)fmax(bytes / writes[each->reader], 1),
+                                     (float)(part * each->share),
+                                     passes_of(writer),
+                                     passes_of(reader),
+                                     reader->first < writer->first};
         g_array_append_val(memory->dependences, found);
     }
 }

@@ -22,8 +22,12 @@ typedef struct {
 typedef struct {
     uint32_t writer; /* nodes */
     uint32_t reader;
-    float chance; /* that it reads a given written value */
-    float reads;  /* of that value, if it does */
+    float chance;       /* that it reads a given written value */
+    float reads;        /* of that value, if it does */
+    float coverage;     /* the share of the writer's places that it ever reads */
+    float write_passes; /* how often each goes over its places */
+    float read_passes;
+    bool reads_first;
 } fl_dependence;
 
 typedef struct {

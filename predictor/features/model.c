@@ -50,9 +50,11 @@ static fl_spread find_spread(const fl_trace *trace, uint32_t index, uint32_t wit
     values.type = values.count > 0 ? values.type : node->type;
     fl_spread spread = fl_spread_among(&values);
     /* Only memory can hold the same value at a wrong place. Any other wrong value differs. */
-    spread.differs = node->operation == FL_OP_LOAD    ? spread.differs
-                     : node->operation == FL_OP_STORE ? fmaxf(spread.differs, 0.5F)
-                                                      : 1;
+    spread.differs =
+        node->operation == FL_OP_LOAD ? spread.differs
+        : node->operation == FL_OP_STORE && fl_input_of(trace, index, 0)->kind == FL_INPUT_NODE
+            ? fmaxf(spread.differs, 0.5F)
+            : 1;
     return spread;
 }
 
@@ -71,33 +73,49 @@ static void describe_value(const fl_model *model, uint32_t index, uint32_t witne
         value->width = 64;
     }
     value->spread = find_spread(trace, index, witness);
+    for (unsigned i = 0; node->operation == FL_OP_COMPARE && i < 2; i++) {
+        const fl_input *input = fl_input_of(trace, index, i);
+        if (input->kind == FL_INPUT_NODE &&
+            !(node->detail & FL_BELOW) != !(node->detail & FL_ABOVE)) {
+            model->values[input->source].comparison = index + 1;
+        }
+    }
     if (node->operation == FL_OP_CALL && !calls_program(model, index)) {
         value->fixed = fl_library_effect(model, index);
-        value->reaches = value->fixed.harm == 1 ? FL_REACHES_OUTPUT : 0;
+        value->reaches = value->fixed.sdc == 1 ? FL_REACHES_OUTPUT : 0;
     }
 }
 
-/* How often something runs for each execution of the source. Counts are estimates, so where both
- * always run together, a ratio near 1 is 1. */
+/* How often something runs for each execution of the source. Counts are estimates, so a ratio
+ * near 1 is 1, and all the more where both always run together. */
 static fl_use weigh_use(const fl_model *model, uint32_t source, uint32_t segment, double share) {
     const fl_trace *trace = model->trace;
     const uint32_t home = trace->segment_of[source];
     double ratio = trace->segments[segment].count / trace->segments[home].count;
-    if (ratio > 0.5 && ratio < 2 && fl_always_reaches(model->flow, home, segment)) {
+    if (ratio > 0.5 && ratio < 2 &&
+        ((ratio > 0.72 && ratio < 1.4) || fl_always_reaches(model->flow, home, segment))) {
         ratio = 1;
     }
     ratio *= share;
-    return (fl_use){NULL, source, (float)fmin(ratio, 1), (float)log2(fmax(ratio, 1))};
+    return (fl_use){NULL,
+                    source,
+                    (float)fmin(ratio, 1),
+                    (float)log2(fmax(ratio, 1)),
+                    1,
+                    (float)(ratio * trace->segments[home].count),
+                    1,
+                    0};
 }
 
-static double share_of_edge(const fl_trace *trace, uint32_t from, uint32_t to) {
+double fl_share_of_edge(const fl_trace *trace, uint32_t from, uint32_t to) {
     const fl_stretch *segment = &trace->segments[from];
     for (uint32_t i = 0; i < segment->successor_count; i++) {
         if (segment->successors[i] == to) {
             return fl_branch_share(trace, from, i);
         }
     }
-    return 0;
+    /* The way of an exception. */
+    return segment->count > 0 ? fmin(trace->segments[to].count / segment->count, 1) : 0;
 }
 
 /* An argument goes to the busiest of the functions that the call may reach. */
@@ -130,6 +148,19 @@ static void find_rule(const fl_model *model, uint32_t node, unsigned index, fl_r
     }
 }
 
+/* Whether it joins a vector with a shuffle of itself, so that one lane holds them all. */
+static bool folds_lanes(const fl_trace *trace, uint32_t node) {
+    const fl_input *inputs = fl_input_of(trace, node, 0);
+    for (unsigned i = 0; trace->nodes[node].input_count == 2 && i < 2; i++) {
+        if (inputs[i].kind == FL_INPUT_NODE &&
+            trace->nodes[inputs[i].source].operation == FL_OP_MOVE &&
+            fl_input_of(trace, inputs[i].source, 0)->source == inputs[1 - i].source) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_input(fl_model *model, uint32_t node, unsigned index) {
     const fl_trace *trace = model->trace;
     const fl_input *input = fl_input_of(trace, node, index);
@@ -145,10 +176,23 @@ static void add_input(fl_model *model, uint32_t node, unsigned index) {
     const uint32_t segment = trace->segment_of[node];
     fl_use use = operation == FL_OP_PHI
                      ? weigh_use(model, input->source, input->operand,
-                                 share_of_edge(trace, input->operand, segment))
-                     : weigh_use(model, input->source, segment,
-                                 operation == FL_OP_MOVE ? (double)input->value / 256 : 1);
+                                 fl_share_of_edge(trace, input->operand, segment))
+                     : weigh_use(model, input->source, segment, 1);
+    if (operation == FL_OP_MOVE && !folds_lanes(trace, input->source)) {
+        use.coverage = (float)input->value / 256;
+        use.reach *= use.coverage;
+    }
     use.rule = rule;
+    rule->is_choice = operation == FL_OP_MINIMUM || operation == FL_OP_MAXIMUM ||
+                      (operation == FL_OP_SELECT && index > 0);
+    if (operation == FL_OP_PHI && rule->is_real) {
+        fl_rule contest = *rule;
+        contest.chance = use.reach;
+        if (fl_find_rival_rule(model, node, index, &contest)) {
+            *rule = contest;
+            use.reach = 1;
+        }
+    }
     if (use.reach > 0) {
         g_array_append_val(model->uses, use);
     }
@@ -173,8 +217,14 @@ static void add_return(fl_model *model, uint32_t node) {
         calls += fl_segment_of(trace, *call)->count;
     }
     FL_FOR_EACH(call, model->flow->callers, function) {
-        const fl_use use = {plain_rule(model, FL_RULE_PASSES, node, *call), node,
-                            (float)(fl_segment_of(trace, *call)->count / calls), 0};
+        const fl_use use = {plain_rule(model, FL_RULE_PASSES, node, *call),
+                            node,
+                            (float)(fl_segment_of(trace, *call)->count / calls),
+                            0,
+                            1,
+                            (float)fl_segment_of(trace, *call)->count,
+                            1,
+                            0};
         g_array_append_val(model->uses, use);
     }
     if (calls == 0) {
@@ -188,8 +238,14 @@ static void add_memory(fl_model *model, const fl_memory *memory) {
         const bool is_library = model->trace->nodes[each->reader].operation == FL_OP_CALL &&
                                 !moves_bytes(model, each->reader);
         const fl_rule_kind kind = is_library ? FL_RULE_SWAPS : FL_RULE_REREADS;
-        const fl_use use = {plain_rule(model, kind, each->writer, each->reader), each->writer,
-                            each->chance, log2f(each->reads)};
+        const fl_use use = {plain_rule(model, kind, each->writer, each->reader),
+                            each->writer,
+                            each->chance,
+                            log2f(each->reads),
+                            each->coverage,
+                            each->read_passes,
+                            1,
+                            0};
         g_array_append_val(model->uses, use);
     }
 }
@@ -214,12 +270,24 @@ static void list_uses(fl_model *model) {
     }
 }
 
+/* All segments that are left out hold less than a two-hundredth of the operands. */
+static double find_negligible(const fl_trace *trace) {
+    double total = 0;
+    unsigned executed = 0;
+    for (uint32_t i = 0; i < trace->segment_count; i++) {
+        total += trace->segments[i].exposed * trace->segments[i].operand_count;
+        executed += trace->segments[i].exposed > 0;
+    }
+    return total / 200 / MAX(executed, 1);
+}
+
 fl_model fl_build_model(const fl_trace *trace, const fl_flow *flow, const fl_memory *memory,
                         const fl_judging *judging) {
     fl_model model = {
         .trace = trace,
         .flow = flow,
         .judging = judging,
+        .negligible = find_negligible(trace),
         .values = FL_TRACE_NEW(trace, fl_value, trace->node_count + trace->segment_count),
         .rules = FL_TRACE_NEW(trace, fl_rule, trace->input_count),
         .uses = g_array_new(false, false, sizeof(fl_use)),
@@ -252,7 +320,18 @@ fl_model fl_build_model(const fl_trace *trace, const fl_flow *flow, const fl_mem
     add_memory(&model, memory);
     list_uses(&model);
     fl_find_influences(&model);
+    fl_find_lifetimes(&model, memory);
+    fl_plan_solution(&model);
     return model;
+}
+
+GArray *fl_list_uses(const fl_model *model) {
+    GArray *edges = g_array_sized_new(false, false, sizeof(fl_pairing), model->uses->len);
+    for (guint i = 0; i < model->uses->len; i++) {
+        const fl_use *use = &g_array_index(model->uses, fl_use, i);
+        g_array_append_val(edges, ((fl_pairing){use->source, use->rule->user}));
+    }
+    return edges;
 }
 
 void fl_model_clear(fl_model *model) {

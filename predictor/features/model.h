@@ -38,7 +38,10 @@ typedef struct {
     uint32_t user;
     float chance; /* that it is not masked; `odds` replaces this */
     float gain;
+    float behind; /* the share of real errors that pass only if they overtake a rival */
+    float margin; /* the gain of that */
     int8_t shift;
+    bool is_choice; /* what it masks, another use of the value is likely to take */
     bool negates;
     bool extends_sign;
     bool is_real; /* the value */
@@ -49,8 +52,12 @@ typedef struct {
 typedef struct {
     const fl_rule *rule;
     uint32_t source;
-    float reach;   /* the chance that a value of the source gets there */
-    float repeats; /* log2 of how often it then does */
+    float reach;    /* the chance that a value of the source gets there */
+    float repeats;  /* log2 of how often it then does */
+    float coverage; /* the most that `reach` can come to, for an error that stays in the source */
+    float passes;   /* how often the use is made of one register, or one place in memory */
+    float met;      /* the chance that it is made before the source's state is set anew */
+    float eventual; /* what `reach` does come to */
 } fl_use;
 
 /* Something that goes wrong when a branch goes the wrong way, or a call is not made. */
@@ -67,22 +74,37 @@ typedef enum {
 
 /* A node's value is its result; or what it stores or returns. */
 typedef struct {
+    uint8_t width; /* 0 if it has none */
+    bool is_real;
+    fl_spread spread;
+    uint32_t comparison; /* one that orders it against another, plus 1; or 0 */
+
+    /* What a wrong branch, call or value does whatever the rest of the model. */
+    fl_chances fixed;
+    float fixed_share;
+    float fixed_gain;  /* for a real */
+    bool is_induction; /* a loop's exit that tests its counter */
+    uint32_t first_influence;
+    uint32_t influence_count;
+
+    uint32_t cycle;    /* of dependences that it is on, as one of its nodes; or FL_NONE */
+    bool is_mixed;     /* that is a hash's or a cipher's, which forgets nothing */
+    float decay;       /* bits by which that shrinks an error before it leaves */
+    float convergence; /* the part of those that shows in its values */
+
+    /* The solution. */
     fl_class_fates *classes; /* NULL unless the value is an integer, a pointer or plain bytes */
     fl_real_fate real;
-    fl_spread spread;
     fl_chances wrong;   /* if the value is another; if a branch goes the other way */
     fl_chances garbage; /* if it is any bits at all */
     fl_chances effect;  /* of a call that is not made, or is made in error */
+    uint8_t reaches;    /* fl_reach bits */
 
-    fl_chances fixed; /* what a wrong branch, call or value does whatever the rest of the model */
-    float fixed_share;
-    float fixed_gain; /* for a real */
-    uint32_t first_influence;
-    uint32_t influence_count;
-    uint8_t reaches; /* fl_reach bits */
-    uint8_t width;
-    bool is_real;
-    bool is_induction; /* a loop's exit that tests its counter */
+    /* What holds its gain down; the ceiling is a whole cycle's. */
+    float bound;
+    float rises;
+    float ceiling;
+    bool has_ceiling;
 } fl_value;
 
 typedef struct {
@@ -90,12 +112,24 @@ typedef struct {
     const fl_flow *flow;
     const fl_judging *judging;
     bool knows_verdict; /* some constant text in the program is the verdict */
-    fl_value *values;   /* of each node, and then of each segment that starts a function */
-    fl_rule *rules;     /* of each input */
+    double
+        negligible; /* a segment's dynamic operands, up to which no fault is taken to fall there */
+    fl_value *values; /* of each node, and then of each segment that starts a function */
+    fl_rule *rules;   /* of each input */
     GArray *uses;
     fl_lists uses_of; /* each node */
     GArray *influences;
+
+    /* Over `values`. */
+    fl_components plan;
+    fl_lists needed_by;
+    bool *is_needed;
 } fl_model;
+
+static inline bool fl_is_weighty(const fl_model *model, uint32_t segment) {
+    const fl_stretch *each = &model->trace->segments[segment];
+    return each->exposed * (each->operand_count + 1) > model->negligible;
+}
 
 /* model.c */
 fl_model fl_build_model(const fl_trace *trace, const fl_flow *flow, const fl_memory *memory,
@@ -103,12 +137,20 @@ fl_model fl_build_model(const fl_trace *trace, const fl_flow *flow, const fl_mem
 void fl_model_clear(fl_model *model);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_model, fl_model_clear)
 
+/* A new array with an fl_pairing of source and user for each use. */
+GArray *fl_list_uses(const fl_model *model);
+
 /* integer_rules.c and real_rules.c: `rule` arrives as one that passes everything on. */
 void fl_find_integer_rule(const fl_model *model, uint32_t node, unsigned index, fl_rule *rule);
 void fl_find_real_rule(const fl_model *model, uint32_t node, unsigned index, fl_rule *rule);
 
 /* The share of a selection's executions that take this input. */
 float fl_share_selected(const fl_trace *trace, uint32_t node, unsigned index);
+
+/* For an input of a phi or a selection that takes the larger or the smaller of two reals. */
+bool fl_find_rival_rule(const fl_model *model, uint32_t node, unsigned index, fl_rule *rule);
+
+bool fl_is_null_test(const fl_trace *trace, uint32_t node);
 
 /* The odds for an input that is an address. */
 const fl_odds *fl_address_odds(const fl_trace *trace, uint32_t node, unsigned index, bool writes);
@@ -122,15 +164,30 @@ void fl_judge_return(const fl_model *model, uint32_t node);
 /* Of a way that never returns, and ends with this segment. */
 fl_chances fl_stopping_effect(const fl_model *model, uint32_t segment);
 
+/* The share of a segment's executions that go on to another. */
+double fl_share_of_edge(const fl_trace *trace, uint32_t from, uint32_t to);
+
 /* loops.c: adds the uses by which a counter and its bound set the number of iterations. */
 void fl_add_induction(fl_model *model, uint32_t branch);
 
 /* control.c: fills the influences of a branch, and of a function. */
 void fl_find_influences(fl_model *model);
 
-/* solve.c: first the most that each value can do; then what it does, given how often it is used. */
-void fl_solve_bounds(fl_model *model);
-void fl_solve(fl_model *model);
+/* cycles.c: fills each use's `eventual`. */
+void fl_find_lifetimes(fl_model *model, const fl_memory *memory);
+
+/* decay.c: fills each value's `decay`. `lives` has how often each cycle's state is set anew. */
+void fl_measure_decay(const fl_model *model, const fl_memory *memory, const float *lives);
+
+/* solve.c and update.c. The last takes an index into `values`, and says whether that changed. */
+typedef enum {
+    FL_BOUNDING, /* the most that each value can do */
+    FL_WEIGHING, /* then what it does, given how often it is used */
+} fl_pass;
+
+void fl_plan_solution(fl_model *model);
+void fl_solve(const fl_model *model, fl_pass pass);
+bool fl_update_value(const fl_model *model, uint32_t index, fl_pass pass);
 
 /* transfer.c: the fate of an error in a value, by one rule; `size` is log2 of a usual real. */
 void fl_classes_by(const fl_model *model, const fl_rule *rule, fl_class_fates *out);

@@ -114,9 +114,26 @@ static bool add_visits(reader *self, const char *bytes, size_t size) {
     return true;
 }
 
+/* They go to each segment's last sample. */
+static void add_unsampled(reader *self, const char *bytes, size_t size) {
+    g_autofree uint64_t *counts = g_memdup2(bytes, size);
+    for (guint i = self->visits->len; i-- > 0;) {
+        fl_visit *visit = &g_array_index(self->visits, fl_visit, i);
+        if (visit->segment < size / sizeof *counts) {
+            fl_stretch *segment = &g_array_index(self->segments, fl_stretch, visit->segment);
+            const double more = (double)counts[visit->segment];
+            visit->executions += more;
+            segment->count += more;
+            segment->exposed += self->is_verifying ? 0 : more;
+            counts[visit->segment] = 0;
+        }
+    }
+}
+
 static void add_span(GArray *spans, fl_span span) {
     fl_span *last = spans->len > 0 ? &g_array_index(spans, fl_span, spans->len - 1) : NULL;
-    if (last && last->end >= span.start) {
+    /* A guard page between two large blocks catches few stray addresses. */
+    if (last && last->end + MIN(last->end - last->start, span.end - span.start) / 8 >= span.start) {
         last->end = span.end;
     } else {
         g_array_append_val(spans, span);
@@ -166,6 +183,8 @@ static bool read_entry(reader *self, fl_survey_kind kind, const char *bytes, siz
         add_blocks(self, bytes);
     } else if (kind == FL_SURVEY_ADDRESSES) {
         finish_module(self, bytes);
+    } else if (kind == FL_SURVEY_UNSAMPLED) {
+        add_unsampled(self, bytes, size);
     } else if (kind == FL_SURVEY_MAP) {
         add_map(self->trace, bytes, size);
     }

@@ -33,11 +33,12 @@ static void fill(float *chances, float chance) {
     }
 }
 
-static void apply_odds(const fl_odds *restrict odds, float wrong, float garbage,
+static void apply_odds(const fl_odds *restrict odds, float wrong, float garbage, bool of_crashes,
                        float *restrict chances) {
     const float unit = 1.0F / FL_ALWAYS;
+    const float at_once = of_crashes ? unit : 0;
     for (size_t i = 0; i < FL_CLASSES; i++) {
-        const float crashes = unit * (float)odds->crashes[i];
+        const float crashes = at_once * (float)odds->crashes[i];
         const float later = (float)odds->keeps[i] * chances[i] + (float)odds->swaps[i] * wrong +
                             (float)odds->garbles[i] * garbage;
         chances[i] = crashes + (1 - crashes) * unit * later;
@@ -53,7 +54,7 @@ static void reread(const fl_value *user, unsigned width, fl_class_fates *out) {
     }
     for (unsigned bit = user->width; bit < width; bit++) {
         for (unsigned way = 0; way < FL_CLASSES; way += FL_DOWN) {
-            out->harm[way + bit] = out->harm[way + bit - user->width];
+            out->sdc[way + bit] = out->sdc[way + bit - user->width];
             out->crash[way + bit] = out->crash[way + bit - user->width];
         }
     }
@@ -61,7 +62,7 @@ static void reread(const fl_value *user, unsigned width, fl_class_fates *out) {
 
 static void convert(const fl_real_fate *real, fl_class_fates *out) {
     for (unsigned bit = 0; bit < FL_DOWN; bit++) {
-        out->harm[bit] = out->harm[FL_DOWN + bit] = fl_ramp_at(real->harm, (float)bit);
+        out->sdc[bit] = out->sdc[FL_DOWN + bit] = fl_ramp_at(real->sdc, (float)bit);
         out->crash[bit] = out->crash[FL_DOWN + bit] = fl_ramp_at(real->crash, (float)bit);
     }
 }
@@ -73,18 +74,18 @@ void fl_classes_by(const fl_model *model, const fl_rule *rule, fl_class_fates *o
     } else if (rule->kind == FL_RULE_REREADS && user->width > 0) {
         reread(user, rule->width, out);
     } else if (rule->kind == FL_RULE_PASSES && user->classes) {
-        shift_classes(user->classes->harm, rule, out->harm);
+        shift_classes(user->classes->sdc, rule, out->sdc);
         shift_classes(user->classes->crash, rule, out->crash);
     } else {
-        fill(out->harm, user->wrong.harm);
+        fill(out->sdc, user->wrong.sdc);
         fill(out->crash, user->wrong.crash);
     }
     if (rule->odds) {
-        apply_odds(rule->odds, user->wrong.harm, user->garbage.harm, out->harm);
-        apply_odds(rule->odds, user->wrong.crash, user->garbage.crash, out->crash);
+        apply_odds(rule->odds, user->wrong.sdc, user->garbage.sdc, false, out->sdc);
+        apply_odds(rule->odds, user->wrong.crash, user->garbage.crash, true, out->crash);
     } else if (rule->chance < 1) {
         for (size_t i = 0; i < FL_CLASSES; i++) {
-            out->harm[i] *= rule->chance;
+            out->sdc[i] *= rule->chance;
             out->crash[i] *= rule->chance;
         }
     }
@@ -109,6 +110,7 @@ static fl_ramp scale(fl_ramp ramp, const fl_rule *rule) {
     } else if (rule->kind == FL_RULE_ROOTS) {
         gain = fminf(gain, 2 * ramp.gain);
     }
+    gain -= rule->behind * fmaxf(gain - rule->margin, 0);
     return (fl_ramp){ramp.chance * rule->chance, gain};
 }
 
@@ -116,16 +118,16 @@ fl_real_fate fl_real_by(const fl_model *model, const fl_rule *rule, float size) 
     const fl_value *user = &model->values[rule->user];
     fl_real_fate fate = user->real;
     if (rule->kind == FL_RULE_CONVERTS && user->classes) {
-        fate = (fl_real_fate){ramp_of_integer(user->classes->harm, user->width),
+        fate = (fl_real_fate){ramp_of_integer(user->classes->sdc, user->width),
                               ramp_of_integer(user->classes->crash, user->width)};
-    } else if (rule->kind == FL_RULE_REREADS && user->classes && user->real.harm.chance == 0) {
+    } else if (rule->kind == FL_RULE_REREADS && user->classes && user->real.sdc.chance == 0) {
         fl_class_fates classes;
         reread(user, rule->width, &classes);
         fate = fl_classes_as_real(&classes, size, rule->width);
     } else if (rule->kind == FL_RULE_SWAPS || (!user->is_real && rule->kind != FL_RULE_REREADS)) {
-        fate = (fl_real_fate){{user->wrong.harm, 0}, {user->wrong.crash, 0}};
+        fate = (fl_real_fate){{user->wrong.sdc, 0}, {user->wrong.crash, 0}};
     }
-    return (fl_real_fate){scale(fate.harm, rule), scale(fate.crash, rule)};
+    return (fl_real_fate){scale(fate.sdc, rule), scale(fate.crash, rule)};
 }
 
 uint8_t fl_reach_by(const fl_model *model, const fl_rule *rule) {

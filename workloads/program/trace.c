@@ -29,7 +29,7 @@ bool fl_trace_program(fl_program *program, fl_error *error) {
         /* What a check command reads is not known, so all of the output counts. */
         .compares_output = fl_judge_needs_golden_files(judge) || judge->check_command,
         .has_verdict = fl_judge_has_verification(judge),
-        .is_threaded = program->is_threaded,
+
         .relative_tolerance = judge->tolerance.relative,
         .absolute_tolerance = judge->tolerance.absolute,
         .is_verdict = is_verdict,
