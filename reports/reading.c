@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
     fl_reading *reading;
+    bool summarises;   /* false if the summary has had the trials */
     size_t change;     /* that column's index */
     GHashTable *spots; /* of the sizes kept; NULL if none are */
 } reader;
@@ -30,7 +31,9 @@ static void add_size(const reader *state, const fl_trial *trial) {
 static bool add_trials(void *context, const fl_trial *trials, size_t count,
                        fl_error *error G_GNUC_UNUSED) {
     const reader *state = context;
-    fl_summary_add(state->reading->summary, trials, count);
+    if (state->summarises) {
+        fl_summary_add(state->reading->summary, trials, count);
+    }
     if (state->reading->attribution) {
         fl_attribution_add(state->reading->attribution, trials, count);
     }
@@ -42,10 +45,30 @@ static bool add_trials(void *context, const fl_trial *trials, size_t count,
     return true;
 }
 
+static double bytes_of(const fl_run_site *site) {
+    return site->share > 0 ? (double)site->population * (double)fl_dtype_size(site->dtype) : 0;
+}
+
+/* Right if the sites have one type, or if every bit is flipped. */
+static void guess_enumeration(const fl_run *run, uint64_t *site_trials) {
+    double bytes = 0;
+    for (size_t site = 0; site < run->site_count; site++) {
+        bytes += bytes_of(&run->sites[site]);
+    }
+    for (size_t site = 0; site < run->site_count; site++) {
+        site_trials[site] =
+            (uint64_t)llround((double)run->trial_count * bytes_of(&run->sites[site]) / bytes);
+    }
+}
+
 /* A tally must know each site's trials beforehand. Sampling goes in rounds of one trial a site, so
- * the last, partial round settles them, unless the run is an enumeration or a part. */
+ * the last, partial round settles them, unless the run is a shard. */
 static bool guess_site_trials(fl_results *results, const fl_run *run, uint64_t *site_trials,
                               fl_error *error) {
+    if (fl_run_is_exhaustive(run)) {
+        guess_enumeration(run, site_trials);
+        return true;
+    }
     const size_t sites = MAX(fl_run_selected_sites(run), 1);
     const size_t rest = run->finished ? run->trial_count % sites : 0;
     g_autofree fl_trial *last = g_new(fl_trial, sites);
@@ -61,24 +84,32 @@ static bool guess_site_trials(fl_results *results, const fl_run *run, uint64_t *
     return true;
 }
 
-static bool read_model(fl_results *results, const fl_run *run, double confidence,
-                       fl_reading *reading, fl_error *error) {
+static uint64_t trials_at(const fl_summary *summary, size_t site) {
+    return fl_summary_outcome(summary, site, FL_PLAIN, FL_SDC).trials;
+}
+
+static bool read_model(fl_results *results, const fl_run *run, double confidence, reader state,
+                       fl_error *error) {
+    fl_reading *reading = state.reading;
     g_autofree uint64_t *guess = g_new(uint64_t, run->site_count);
     g_autoptr(GHashTable) spots = g_hash_table_new(NULL, NULL);
-    reader state = {.reading = reading};
     for (size_t i = 0; i < run->column_count; i++) {
         if (strcmp(run->columns[i].name, "change") == 0) {
-            state = (reader){reading, i, spots};
+            state.change = i;
+            state.spots = spots;
         }
     }
     reading->sdc_sizes = g_array_new(FALSE, FALSE, sizeof(fl_sdc_size));
-    if (!guess_site_trials(results, run, guess, error)) {
+    for (size_t site = 0; !state.summarises && site < run->site_count; site++) {
+        guess[site] = trials_at(reading->summary, site);
+    }
+    if (state.summarises && !guess_site_trials(results, run, guess, error)) {
         return false;
     }
     reading->model =
         fl_model_tally_share_reading(results, run, guess, confidence, add_trials, &state, error);
     for (size_t site = 0; reading->model && site < run->site_count; site++) {
-        if (guess[site] != fl_summary_outcome(reading->summary, site, FL_PLAIN, FL_SDC).trials) {
+        if (guess[site] != trials_at(reading->summary, site)) {
             fl_model_tally_free(reading->model);
             reading->model = fl_model_tally_read(results, run, reading->summary, confidence, error);
             break;
@@ -89,14 +120,17 @@ static bool read_model(fl_results *results, const fl_run *run, double confidence
 
 bool fl_read_campaign(fl_results *results, const fl_run *run, double confidence,
                       fl_reading *reading, fl_error *error) {
+    /* Only fl_summary_read opens the bounds of an unfinished sample by importance. */
+    reader state = {reading, .summarises = run->finished || !fl_run_is_by_importance(run)};
     *reading = (fl_reading){
-        .summary = fl_summary_new(run, confidence),
+        .summary = state.summarises ? fl_summary_new(run, confidence)
+                                    : fl_summary_read(results, run, confidence, error),
         .attribution = fl_is_program_campaign(run) ? fl_attribution_new(run) : NULL,
     };
     const bool is_read =
-        fl_is_model_campaign(run)
-            ? read_model(results, run, confidence, reading, error)
-            : fl_results_trials(results, run, add_trials, &(reader){.reading = reading}, error);
+        reading->summary &&
+        (fl_is_model_campaign(run) ? read_model(results, run, confidence, state, error)
+                                   : fl_results_trials(results, run, add_trials, &state, error));
     if (!is_read) {
         fl_reading_clear(reading);
     }
