@@ -1,8 +1,5 @@
 #include "reports/entry_json.h"
 
-#include "harness/store/description.h"
-#include "reports/entry_text.h"
-
 #include <math.h>
 
 json_t *fl_number_json(double number) {
@@ -12,32 +9,6 @@ json_t *fl_number_json(double number) {
 json_t *fl_estimate_json(fl_estimate estimate) {
     return json_pack("{s:o, s:o, s:o}", "value", fl_number_json(estimate.value), "low",
                      fl_number_json(estimate.low), "high", fl_number_json(estimate.high));
-}
-
-static json_t *bits_json(fl_entry entry) {
-    g_autoptr(GString) digits = g_string_new(NULL);
-    fl_append_whole(digits, entry);
-    return json_string(digits->str);
-}
-
-json_t *fl_entry_json(fl_entry entry) {
-    switch (entry.kind) {
-    case FL_ENTRY_TEXT:
-        return fl_json_text(entry.text);
-    case FL_ENTRY_FLAG:
-        return json_boolean(entry.flag);
-    case FL_ENTRY_INTEGER:
-        return json_integer(entry.integer);
-    case FL_ENTRY_BITS:
-        return bits_json(entry);
-    case FL_ENTRY_REAL:
-        return fl_number_json(entry.real);
-    case FL_ENTRY_ESTIMATE:
-        return fl_estimate_json(entry.estimate);
-    case FL_ENTRY_EMPTY:
-        break;
-    }
-    return json_null();
 }
 
 static double member_or(const json_t *object, const char *name, double fallback) {

@@ -41,6 +41,30 @@ Test(report, trials_are_exported_in_order_with_the_workloads_columns) {
                      "success,tolerated,-1,0.25,0xfffffffffffffffe\n");
 }
 
+Test(report, trials_keep_their_types_in_json) {
+    g_autoptr(fl_run) run = make_campaign("trials=2");
+    store_trials(run, 2);
+    g_autofree char *text = report("trials", "json");
+    json_auto_t *parsed = json_loads(text, 0, NULL);
+    json_auto_t *expected = json_pack(
+        "{s:i, s:s, s:i, s:f, s:s, s:s, s:i, s:s, s:s, s:s, s:b, s:s, s:s, s:i, s:f, s:s}", "trial",
+        0, "site", "first", "bit", 0, "weight", 0.5, "outcome", "sdc", "cause", "wrong_result",
+        "position", 0, "mask", "0x1", "before", "0x0", "after", "0x1", "detected", true,
+        "protected_outcome", "success", "protected_cause", "identical", "image", 0, "loss", 0.0,
+        "pattern", "0xffffffffffffffff");
+    json_t *first = NULL;
+    cr_assert_eq(json_unpack(parsed, "{s:[{s:[o{}!]}]}", "tables", "rows", &first), 0, "%s", text);
+    cr_expect(json_equal(first, expected), "%s", text);
+}
+
+Test(report, an_unfinished_sample_by_importance_leaves_its_rates_open) {
+    g_autoptr(fl_run) run = make_campaign("trials=4000");
+    set_facts(run, "{'largest_weight': 10}");
+    store_trials(run, 1000);
+    expect_in("rates", NULL, "No trial speaks for 75.0% of the faults");
+    expect_in("findings", NULL, "20% [4, 82] of faults");
+}
+
 Test(report, an_unfinished_run_says_so) {
     g_autoptr(fl_run) run = make_campaign("trials=10");
     store_trials(run, 1);
