@@ -45,8 +45,11 @@ static void add_option(GString *caption, const fl_run *run, const char *name, co
 
 char *fl_fault_model_label(const fl_run *run) {
     const char *target = fl_run_option(run, "fault-in");
-    return g_strjoin(", in ", fl_run_option(run, "fault-model") ?: "unknown",
-                     g_strcmp0(target, "both") == 0 ? "inputs and outputs" : target, NULL);
+    const bool lasts = g_strcmp0(fl_run_option(run, "fault-duration"), "permanent") == 0;
+    g_autofree char *model = g_strconcat(fl_run_option(run, "fault-model") ?: "unknown",
+                                         lasts ? " (permanent)" : "", NULL);
+    return g_strjoin(", in ", model, g_strcmp0(target, "both") == 0 ? "inputs and outputs" : target,
+                     NULL);
 }
 
 char *fl_fault_limits(const fl_run *run) {

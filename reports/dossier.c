@@ -113,7 +113,7 @@ fl_table *fl_dossier_table(fl_dossier *dossier, const char *name) {
 
 /* Adds what tells the run from others of its command and workload. */
 static char *label_of(const fl_run *run, const GPtrArray *runs) {
-    static const char *const options[] = {"dtype", "protect", "fault-in"};
+    static const char *const options[] = {"dtype", "protect", "fault-in", "fault-duration"};
     g_autofree char *workload = fl_short_workload_label(run);
     bool differs[G_N_ELEMENTS(options)] = {false};
     bool has_twin = false;

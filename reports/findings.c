@@ -91,14 +91,27 @@ static void say_campaigns(fl_prose *prose, fl_collection *collection) {
                  fl_table_text(outcomes, row, "workload"));
 }
 
+static bool protects_by_importance(const fl_collection *collection) {
+    for (size_t i = 0; i < collection->count; i++) {
+        const fl_run *run = collection->dossiers[i].run;
+        if (fl_run_is_protected(run) && fl_run_is_by_importance(run)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void say_protection(fl_prose *prose, fl_collection *collection) {
     g_autoptr(fl_table) coverage = fl_coverage_table(collection);
     const uint64_t misses = total_of(coverage, "misses");
     if (total_of(coverage, "sdc") > 0) {
-        fl_prose_say(prose, "In %s, protection missed %s of %s.",
+        fl_prose_say(prose, "In %s, protection missed %s of %s%s.",
                      fl_prose_count(prose, fl_table_row_count(coverage), "protected campaign"),
                      misses ? fl_prose_count(prose, misses, NULL) : "none",
-                     fl_prose_count(prose, total_of(coverage, "sdc"), "SDC"));
+                     fl_prose_count(prose, total_of(coverage, "sdc"), "SDC"),
+                     misses && protects_by_importance(collection)
+                         ? "; that ratio is no rate, since faults were drawn by importance"
+                         : "");
     }
     if (misses > 0) {
         const size_t row = extreme_row(coverage, "coverage", -1);

@@ -73,6 +73,12 @@ static void begin_row(overview *sheet, const fl_dossier *dossier) {
                                      is_shared(dossier, limits) ? workload : dossier->label,
                                      limits));
     }
+    if (fl_run_is_by_importance(run)) {
+        add_distinct(sheet->table->notes,
+                     g_strdup_printf("In %s, faults were drawn by importance, so a ratio of counts "
+                                     "is no rate.",
+                                     dossier->label));
+    }
     if (run->shard.count > 1) {
         add_distinct(sheet->table->notes, g_strdup_printf("Run %s is one shard.", run->id));
     }

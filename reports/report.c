@@ -115,6 +115,13 @@ static bool write_junit(fl_collection *collection, FILE *stream, fl_error *error
                                 .seconds = run->setup_seconds + run->trial_seconds,
                             });
     }
+    const char *suite = collection->dossiers[0].run->suite;
+    if (suite && fl_results_suite_is_open(collection->results, suite)) {
+        fl_junit_add(junit, &(fl_junit_case){.suite = "run",
+                                             .name = suite,
+                                             .result = FL_JUNIT_ERROR,
+                                             .message = "The suite is UNFINISHED."});
+    }
     return fl_collection_check(collection, error) && fl_junit_write(junit, stream, error);
 }
 

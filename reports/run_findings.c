@@ -88,11 +88,12 @@ static void say_coverage(fl_prose *prose, const fl_run *run, const fl_summary *s
                      fl_protection_label(run));
         return;
     }
-    const bool is_loose = coverage.estimate.high - coverage.estimate.low > 0.25;
+    const bool is_loose = run->finished && coverage.estimate.high - coverage.estimate.low > 0.25;
     const uint64_t misses = coverage.trials - coverage.events;
-    fl_prose_say(prose, "Protection (%s) missed %s of %s%s %s.", fl_protection_label(run),
+    fl_prose_say(prose, "Protection (%s) missed %s of %s%s%s %s.", fl_protection_label(run),
                  misses ? fl_prose_count(prose, misses, NULL) : "none",
                  fl_prose_count(prose, coverage.trials, "SDC"),
+                 fl_run_is_by_importance(run) ? " drawn by importance" : "",
                  is_loose ? ", too few to pin its coverage down: it is" : ", and its coverage is",
                  percent(prose, coverage.estimate));
     fl_prose_say(prose, "With protection%s, the SDC rate is %s.",

@@ -1,5 +1,5 @@
 /* The SDC rate of each bit at each site. */
-#include "reports/tables.h"
+#include "reports/weights_note.h"
 
 fl_table *fl_site_bits_table(const fl_subject *subject) {
     static const fl_table_column columns[] = {
@@ -24,5 +24,6 @@ fl_table *fl_site_bits_table(const fl_subject *subject) {
             }
         }
     }
+    fl_note_weights(table, run);
     return table;
 }

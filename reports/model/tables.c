@@ -76,6 +76,12 @@ static bool is_resolved(fl_estimate rate) {
     return fl_half_width(rate) <= rate.value / 2;
 }
 
+/* Up to the three digits that a table shows, which would otherwise be the nearest. */
+static fl_entry bound_entry(double bound) {
+    const double steps = pow(10, 2 - floor(log10(bound)));
+    return fl_real_entry(bound > 0 ? ceil(bound * steps) / steps : bound);
+}
+
 fl_table *fl_layers_table(const fl_subject *subject) {
     static const fl_table_column columns[] = {
         {.name = "layer"},
@@ -112,7 +118,7 @@ fl_table *fl_layers_table(const fl_subject *subject) {
         fl_table_add(table, fl_real_entry(run->sites[site].share));
         fl_table_add(table, fl_estimate_entry(rate.estimate));
         fl_table_add(table, fl_text_entry(is_resolved(rate.estimate) ? "yes" : "unresolved"));
-        fl_table_add(table, fl_real_entry(fl_summary_sdc_ceiling(subject->summary, site)));
+        fl_table_add(table, bound_entry(fl_summary_sdc_ceiling(subject->summary, site)));
         fl_table_add(table, rate.events ? fl_real_entry(by_mismatch[site]) : (fl_entry){0});
         fl_table_add(table,
                      rate.events ? rank_of(by_mismatch, run->site_count, site) : (fl_entry){0});

@@ -125,3 +125,33 @@ Test(overview, a_failed_verdict_leads_a_suites_findings_and_fails_in_junit) {
         "finding\n With no fault, toy FAILED its verification.\n In run 3, abacus did NOT pass");
     expect_in(NULL, "junit", "tests=\"3\" failures=\"2\"");
 }
+
+Test(overview, counts_of_a_sample_by_importance_are_never_left_to_read_as_rates) {
+    store_campaign("trials=100 protect=checksum", "night", 0);
+    g_autoptr(fl_run) run = make_campaign("trials=100 protect=checksum dtype=fp16");
+    fl_run_set_suite(run, "nightly", "night", 1);
+    set_facts(run, "{'largest_weight': 10}");
+    store_trials(run, 100);
+    expect_in("findings", NULL, "missed 20 of 40 SDCs; that ratio is no rate");
+    expect_in("outcomes", NULL, "In toy, fp16, faults were drawn by importance");
+    expect_in("coverage", NULL, "In toy, fp16, faults were drawn by importance");
+    expect_in("site-bits", NULL, "their ratio is no rate");
+}
+
+Test(overview, captions_tell_permanent_faults_from_transient_ones) {
+    g_autoptr(fl_run) run = make_campaign("trials=10");
+    json_object_set_new(run->options, "fault-duration", json_string("permanent"));
+    store_trials(run, 10);
+    expect_in("rates", NULL, "fault model bit (permanent), in output");
+    expect_in("outcomes", NULL, "Fault model bit (permanent), in output");
+}
+
+Test(overview, a_suite_that_broke_off_between_entries_is_an_error_in_junit) {
+    store_campaign("trials=10", "night", 0);
+    expect_in(NULL, "junit", "errors=\"0\"");
+    g_autoptr(fl_store) store = open_store();
+    char invocation[FL_UUID_SIZE];
+    fl_error error;
+    cr_assert(fl_store_begin_suite(store, "nightly", invocation, &error));
+    expect_in(NULL, "junit", "errors=\"1\"");
+}
