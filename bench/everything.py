@@ -282,6 +282,7 @@ def program_table(bench: Bench) -> None:
     folder = bench.options.programs
     table = bench.script(
         *("program_trials.py", "--faultline", bench.program(), "--rounds", 1, "-n", 500),
+        f"--options={bench.options.program_options}",
         *(folder / "plain", folder / "instrumented"),
         *(folder / "commands.txt").read_text().splitlines(),
     )
@@ -336,6 +337,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--images", type=Path, required=True)
     parser.add_argument("--programs", type=Path)
+    parser.add_argument("--program-options", default="", help="how `inject` is to judge them")
     options = parser.parse_args()
     chosen = set(options.sections or names)
     if not chosen <= set(names):
