@@ -10,14 +10,17 @@
 
 enum {
     FEWEST_ROUNDS = 12,
-    MOST_ROUNDS = 48,
+    USUAL_ROUNDS = 48,
+    MOST_ROUNDS = 144,
     MOST_QUARTETS = 200 /* of one case in one round */
 };
 
 static const double slice_seconds = 5e-4;
 
-/* A case gets more rounds until its 99% intervals are no wider than this on either side. */
+/* A case gets more rounds until its 99% intervals are no wider than this on either side. Past the
+ * usual rounds it goes on only if more of them can help. */
 static const double wanted_half_width = 0.02;
+static const double hopeless_half_width = 0.07;
 
 typedef struct {
     fl_session *session;
@@ -172,13 +175,15 @@ static bool plan_case(const contest *both, const fl_run_case *timed, size_t roun
     return plan->indices[FL_OTHER_BUILD] != SIZE_MAX && plan->indices[FL_THIS_BUILD] != SIZE_MAX;
 }
 
-static bool is_too_wide(fl_estimate change) {
-    return log1p(change.high) - log1p(change.value) > wanted_half_width;
+static double half_width(const json_t *record, const char *name) {
+    const fl_estimate ratio = fl_rounds_typical(record, name, 0.99);
+    return log(ratio.high / ratio.value);
 }
 
 static bool needs_round(const json_t *record, size_t round) {
-    return round < FEWEST_ROUNDS || is_too_wide(fl_rounds_change(record, "time", 0.99)) ||
-           is_too_wide(fl_rounds_change(record, "overhead", 0.99));
+    const double widest = fmax(half_width(record, "time"), half_width(record, "overhead"));
+    return round < FEWEST_ROUNDS ||
+           (widest > wanted_half_width && (round < USUAL_ROUNDS || widest < hopeless_half_width));
 }
 
 /* Sets `*more` if some case needs another round. */
@@ -207,7 +212,7 @@ static bool run_rounds(contest *both, fl_error *error) {
     fl_host *host = both->session->host;
     bool more = true;
     for (size_t round = 0; more && round < MOST_ROUNDS; round++) {
-        host->progress(host, "rounds", round, MOST_ROUNDS);
+        host->progress(host, "rounds", round, round < USUAL_ROUNDS ? USUAL_ROUNDS : MOST_ROUNDS);
         if (!run_round(both, round, &more, error)) {
             return false;
         }

@@ -42,7 +42,8 @@ entries:
 
   - {command: verify, workload: kmeans}
   - {command: inject, workload: kmeans, protect: invariant, trials: 500}
-  - {<<: *bench, workload: kmeans, protect: invariant}
+  # Its speed differs much between processes, so it needs many short rounds.
+  - {<<: *bench, workload: kmeans, protect: invariant, set: n=512, seconds: 0.2}
 
   - {command: verify, workload: bfs}
   - {command: inject, workload: bfs, protect: invariant, trials: 500}
