@@ -182,6 +182,21 @@ static bool conduct_study(training *self, fl_error *error) {
     return self->study != NULL;
 }
 
+/* Those of the latest set that have a family in training; 0 if the training data is not at hand. */
+static size_t count_relatives(const training *self, const GArray *sets) {
+    const GArray *programs = g_array_index(sets, fl_scored_set, sets->len - 1).programs;
+    size_t relatives = 0;
+    for (guint i = 0; self->data && i < programs->len; i++) {
+        const char *family = fl_record_family(g_array_index(programs, fl_scored, i).record);
+        bool related = false;
+        for (guint j = 0; j < self->data->len; j++) {
+            related |= strcmp(family, fl_record_family(self->data->pdata[j])) == 0;
+        }
+        relatives += related;
+    }
+    return relatives;
+}
+
 static bool score_held_out(const training *self, const fl_predictor *predictor, GArray *sets,
                            json_t *facts, fl_error *error) {
     fl_context notes = {.facts = facts};
@@ -198,6 +213,13 @@ static bool score_held_out(const training *self, const fl_predictor *predictor, 
         } else if (seen > 0) {
             fl_note(&notes, "%zu programs of the set '%s' were in training, and are not scored.",
                     seen, name);
+        }
+        const size_t relatives = seen < dataset->len ? count_relatives(self, sets) : 0;
+        if (relatives > 0) {
+            fl_note(&notes,
+                    "%zu programs of the set '%s' have a family in training, so their errors may "
+                    "flatter.",
+                    relatives, name);
         }
     }
     return true;

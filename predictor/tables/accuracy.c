@@ -54,9 +54,9 @@ static showing inject(const fl_scored *program, fl_outcome outcome, size_t trial
     return mean;
 }
 
-/* The fast trials that the traced run's time would buy, rounded up; 0 if that is unknown. */
-static size_t equal_trials(const fl_record *record) {
-    const double trials = record->numbers[FL_TRACE_SECONDS] / record->numbers[FL_TRIAL_SECONDS];
+/* The fast trials that one of the record's times would buy, rounded up; 0 if that is unknown. */
+static size_t equal_trials(const fl_record *record, fl_record_number time) {
+    const double trials = record->numbers[time] / record->numbers[FL_TRIAL_SECONDS];
     return isfinite(trials) ? (size_t)CLAMP(ceil(trials), 1, MOST_EQUAL_TRIALS) : 0;
 }
 
@@ -66,6 +66,7 @@ typedef struct {
     enum {
         PREDICTION,
         EQUAL_TIME,
+        TRACE_TIME,
         PROBE
     } way;
     fl_method_kind kind; /* FL_METHOD_COUNT for none */
@@ -85,7 +86,10 @@ static fl_estimate add_row(const row_place *place, contender entrant) {
     for (guint i = 0; i < place->set->programs->len; i++) {
         const fl_scored *program = &g_array_index(place->set->programs, fl_scored, i);
         const double observed = fl_record_rate(program->record, place->outcome);
-        const size_t trials = entrant.way == PROBE ? PROBE_TRIALS : equal_trials(program->record);
+        const fl_record_number time =
+            entrant.way == TRACE_TIME ? FL_TRACE_SECONDS : FL_PREDICT_SECONDS;
+        const size_t trials =
+            entrant.way == PROBE ? PROBE_TRIALS : equal_trials(program->record, time);
         showing shown = {0};
         if (entrant.way == PREDICTION) {
             add_showing(&shown, 1, program->rates[entrant.kind][place->outcome], observed);
@@ -120,6 +124,7 @@ static fl_estimate add_accuracy_rows(const row_place *place, const fl_predictor 
         }
     }
     add_row(place, (contender){"injection in equal time", EQUAL_TIME, FL_METHOD_COUNT});
+    add_row(place, (contender){"injection in the trace's time", TRACE_TIME, FL_METHOD_COUNT});
     return best;
 }
 
@@ -129,9 +134,10 @@ static json_t *accuracy_table(json_t *facts, const char *name, const char *title
                          "error is the mean absolute error; accuracy is the paper's, the "
                          "mean of 1 - error / observed rate. held counts the programs inside "
                          "their 80% intervals, whose mean half-width follows.");
-    fl_stored_table_note(table,
-                         "Injection's figures are expected values at each program's observed "
-                         "rate. Equal time is the traced run's, spent on fast trials.");
+    fl_stored_table_note(
+        table, "Injection's figures are expected values at each program's observed rate. It spends "
+               "the time of the whole prediction, or of its traced run, on fast trials, and its "
+               "own set-up is free.");
     return table;
 }
 

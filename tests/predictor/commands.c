@@ -9,8 +9,8 @@
 static void start_with_programs(void) {
     enter_scratch();
     g_setenv("PROGRAM", FL_BINARY_DIR "/bin/faultline", true);
-    g_autoptr(GPtrArray) training = made_up_programs(0, 15);
-    g_autoptr(GPtrArray) test = made_up_programs(13, 10);
+    g_autoptr(GPtrArray) training = made_up_programs(0, 16);
+    g_autoptr(GPtrArray) test = made_up_programs(14, 10);
     write_programs("training.csv", training);
     write_programs("test.csv", test);
 }
@@ -44,6 +44,7 @@ Test(train, a_test_set_is_scored_without_its_training_programs_and_changes_no_by
     g_autoptr(GBytes) sighted = bytes_of("predictor.model");
     cr_expect(g_bytes_equal(blind, sighted));
     cr_expect(strstr(text(tested, "notes.0"), "2 programs of the set 'test.csv' were in training"));
+    cr_expect(strstr(text(tested, "notes.1"), "2 programs of the set 'test.csv' have a family"));
     json_t *row = row_with(tested, "accuracy", "\"test.csv\",\"success\",\"all features\"");
     cr_expect(number(row, "3") == 8 && number(row, "4.value") < 0.01);
 
@@ -61,15 +62,17 @@ Test(train, the_tables_have_the_figures_that_arithmetic_gives) {
                "estimate.success,estimate.interruption\n"
                "timed,3000,1500,750,750,1e6,0.25,1,2,3000,0.5,0.5,0.5,0.25,0.5,0.4,0.2\n");
     json_auto_t *run = json_of(0, "train training.csv --test timed.csv" QUICKLY);
-    json_t *row = row_with(run, "accuracy", "\"timed.csv\",\"success\",\"injection in equal");
+    json_t *row = row_with(run, "accuracy", "\"timed.csv\",\"success\",\"injection in the trace");
     cr_expect_float_eq(number(row, "4.value"), 0.25, 1e-12);
-    row = row_with(run, "accuracy", "\"timed.csv\",\"sdc\",\"injection in equal");
+    row = row_with(run, "accuracy", "\"timed.csv\",\"sdc\",\"injection in the trace");
     cr_expect_float_eq(number(row, "4.value"), 0.25 * 15 / 16 + 0.75 / 16, 1e-12);
+    row = row_with(run, "accuracy", "\"timed.csv\",\"success\",\"injection in equal");
+    cr_expect_float_eq(number(row, "4.value"), (2 * 0.5 + 8 * 0.25) / 16, 1e-12); /* four trials */
     row = row_with(run, "accuracy", "\"timed.csv\",\"success\",\"causal estimate\"");
     cr_expect_float_eq(number(row, "4.value"), 0.1, 1e-12);
     cr_expect_float_eq(number(row, "5"), 0.8, 1e-12);
     row_with(run, "speed",
-             "\"timed\",2.0,1.0,4.0,750.0,\"extrapolated\",1500.0,\"measured\",500000.0,"
+             "\"timed\",2.0,1.0,8.0,4.0,750.0,\"extrapolated\",1500.0,\"measured\",500000.0,"
              "\"extrapolated\",375.0,750.0,250000.0]");
     row = row_with(run, "votes", "\"PARIS features\",\"success\"");
     cr_expect_str_eq(text(row, "2"), "paris.cause");
@@ -80,7 +83,7 @@ Test(train, a_suite_finds_its_data_beside_it_and_writes_no_predictor) {
                                    "  - {command: train, data: ../training.csv, test: ../test.csv, "
                                    "regressors: ridge}\n");
     json_auto_t *suite = json_of(0, "run suites/mine.yaml -o mine.h5");
-    cr_expect_eq(number(suite, "entries.0.programs"), 15);
+    cr_expect_eq(number(suite, "entries.0.programs"), 16);
     cr_expect(!g_file_test("predictor.model", G_FILE_TEST_EXISTS));
     g_autofree char *table = output_of(0, "report mine.h5 --table regressors --format csv");
     cr_expect(strstr(table, "all features,success,ridge,"));

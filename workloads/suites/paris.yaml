@@ -41,4 +41,9 @@ entries:
   - {<<: *fast, workload: "gemm:48x48x48"}
   - {<<: *naive, workload: "gemm:48x48x48"}
 
+  # Small enough to try every fault.
+  - {command: predict, workload: "gemm:2x2x2"}
+  - {<<: *fast, workload: "gemm:2x2x2", exhaustive: true}
+  - {<<: *naive, workload: "gemm:2x2x2"}
+
   - {command: train, data: built-in, test: [built-in, suite]}
