@@ -213,6 +213,18 @@ static bool publish(const fl_invocation *invocation, fl_store *store, const char
     return whole;
 }
 
+/* With these, cuBLAS runs one type on another's units. Its own then go untested, and a healthy card
+ * can miss a tolerance or a reference's speed. Workers inherit this environment. */
+static void forget_overrides(void) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        if (strcmp(*name, "NVIDIA_TF32_OVERRIDE") == 0 ||
+            g_str_has_prefix(*name, "CUBLAS_EMULAT")) {
+            g_unsetenv(*name);
+        }
+    }
+}
+
 static fl_status qualify(const fl_invocation *invocation) {
     const fl_experiment *chosen = invocation->options;
     const char *reference_path = fl_option_text(chosen, "reference");
@@ -226,6 +238,7 @@ static fl_status qualify(const fl_invocation *invocation) {
     if (!store) {
         return fl_console_fail(invocation->console, &error);
     }
+    forget_overrides();
     const fl_qualify_request request = request_of(chosen, reference);
     json_auto_t *provenance =
         fl_provenance_new(invocation->command_line, request.devices, NULL, NULL);

@@ -55,6 +55,15 @@ Test(node, a_healthy_gpu_passes_and_report_writes_the_same_documents) {
     }
 }
 
+/* A device's `libraries` name each of these that its process has. */
+Test(node, settings_that_swap_one_type_for_another_do_not_reach_the_gpu) {
+    use_stand_in("1");
+    g_setenv("NVIDIA_TF32_OVERRIDE", "1", true);
+    g_setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "1", true);
+    json_auto_t *node = qualify(3, "", "--tests exact-fp32-square");
+    cr_expect(g_str_has_suffix(text(node, "devices.0.libraries"), " SMs"));
+}
+
 Test(node, the_other_gpus_finish_when_one_dies) {
     use_stand_in("3");
     g_setenv("FAULTY_DEVICE", "stand-in:1", true);
