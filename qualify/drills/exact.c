@@ -26,7 +26,7 @@ static void check(fl_drill *drill, uint64_t step, size_t region) {
     device->probes->check_words(device, &all, &expected);
 }
 
-static void encode(fl_dtype dtype, void *to, const int16_t *from, size_t count) {
+static void encode(fl_dtype dtype, void *to, const int32_t *from, size_t count) {
     for (size_t i = 0; i < count; i++) {
         fl_set_bits_at(dtype, to, i, fl_dtype_encode(dtype, from[i]));
     }
@@ -51,8 +51,8 @@ static const uint64_t *upload_answers(const fl_product_drill *product, const int
 fl_drill *fl_open_exact(fl_rig *rig, const fl_test *test, uint64_t seed) {
     exact_drill *exact = fl_product_drill_new(rig, test, sizeof *exact, X_PERIOD, W_PERIOD, SHIFTS);
     fl_product_drill *product = &exact->product;
-    g_autofree int16_t *x = g_new(int16_t, product->x_period * product->k);
-    g_autofree int16_t *w = g_new(int16_t, product->w_period * product->k);
+    g_autofree int32_t *x = g_new(int32_t, product->x_period * product->k);
+    g_autofree int32_t *w = g_new(int32_t, product->w_period * product->k);
     g_autofree int64_t *y = g_new(int64_t, product->x_period * product->w_period);
     const fl_integers integers = {test->dtype, product->k, product->x_period, product->w_period, x,
                                   w,           y};

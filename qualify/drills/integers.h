@@ -11,8 +11,8 @@ typedef struct {
     size_t w_rows;
 
     /* The caller's memory. */
-    int16_t *x; /* [x_rows][k] */
-    int16_t *w; /* [w_rows][k] */
+    int32_t *x; /* [x_rows][k] */
+    int32_t *w; /* [w_rows][k] */
     int64_t *y; /* [x_rows][w_rows] */
 } fl_integers;
 

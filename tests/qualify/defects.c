@@ -65,6 +65,20 @@ ON_BOTH_BACKENDS(a_wrong_answer_that_repeats_under_load_fails_the_hosts_verifica
                 "outside tolerance");
 }
 
+ON_BOTH_BACKENDS(results_whose_lowest_bit_is_always_zero_fail) {
+    static const char *const tests[] = {"exact-fp64-square", "exact-fp32-square",
+                                        "exact-fp16-square", "exact-bf16-square"};
+    json_auto_t *node = qualify(1, "coarse", "--device %s --tests 'exact-*-square'", device);
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++) {
+        bool named = false;
+        for (size_t j = 0; j < json_array_size(member(node, "devices.0.errors")); j++) {
+            json_t *error = json_array_get(member(node, "devices.0.errors"), j);
+            named |= strcmp(text(error, "test"), tests[i]) == 0 && number(error, "bit") == 0;
+        }
+        cr_expect(named, "%s passed", tests[i]);
+    }
+}
+
 ON_BOTH_BACKENDS(nan_fails) {
     json_auto_t *node = qualify(1, "nan", "--device %s --tests '*-fp16-square'", device);
     expect_text(node, "devices.0.errors.0.test", "exact-fp16-square");

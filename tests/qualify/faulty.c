@@ -26,6 +26,7 @@ static struct {
     fl_device_ops ops;
     fl_probes probes;
     fl_dtype result_type;
+    size_t outputs;
     unsigned products;
     unsigned timed_products;
 } state;
@@ -45,8 +46,18 @@ static void strike(fl_device *device, void *array, size_t size, uint64_t set, ui
     state.real->upload(device, element, &bits, size);
 }
 
+static void clear_lowest_bits(fl_device *device, void *array, size_t count, size_t size) {
+    g_autofree uint8_t *bytes = g_malloc_n(count, size);
+    state.real->download(device, bytes, array, count * size);
+    for (size_t i = 0; i < count; i++) {
+        bytes[i * size] &= 0xfe;
+    }
+    state.real->upload(device, array, bytes, count * size);
+}
+
 static fl_linear *create_linear(fl_device *device, const fl_linear_spec *spec) {
     state.result_type = fl_dtype_of_product(spec->dtype);
+    state.outputs = spec->outputs;
     return state.real->create_linear(device, spec);
 }
 
@@ -60,6 +71,8 @@ static void run_linear(fl_device *device, fl_linear *linear, void *y, const void
     }
     if (has("constant") || (has("rare") && number == 50) || (has("first") && number == 0)) {
         strike(device, y, size, 0, 1);
+    } else if (has("coarse") && !fl_dtype_is_integer(state.result_type)) {
+        clear_lowest_bits(device, y, rows * state.outputs, size);
     } else if (has("gross")) {
         strike(device, y, size, 0, (uint64_t)1 << (8 * size - 2));
     } else if (has("nan")) {

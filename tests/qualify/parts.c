@@ -17,11 +17,11 @@ Test(part, integers_are_exact_in_any_order_at_a_gpus_sizes) {
                  {FL_BF16, FL_BF16, 1 << 24},   {FL_FP8, FL_FP8, 1 << 13},
                  {FL_INT8, FL_INT8, INT32_MAX}};
     enum {
-        ROWS = 3,
+        ROWS = 12,
         LONGEST = 12288
     };
-    static int16_t x[ROWS * LONGEST];
-    static int16_t w[ROWS * LONGEST];
+    static int32_t x[ROWS * LONGEST];
+    static int32_t w[ROWS * LONGEST];
     int64_t y[ROWS * ROWS];
     for (size_t i = 0; i < 3 * G_N_ELEMENTS(types); i++) {
         const size_t k = (size_t[]){32, 4096, LONGEST}[i % 3];
@@ -29,21 +29,23 @@ Test(part, integers_are_exact_in_any_order_at_a_gpus_sizes) {
         const fl_dtype result = fl_dtype_of_product(types[i / 3].dtype);
         fl_draw_integers(&(fl_integers){types[i / 3].dtype, k, ROWS, ROWS, x, w, y},
                          fl_random_stream(i, "test", 0));
-        for (size_t j = 0; j < G_N_ELEMENTS(y); j++) {
-            const int16_t *row = x + j / ROWS * k;
-            const int16_t *column = w + j % ROWS * k;
+        for (size_t j = 0; j < 2 * (size_t)ROWS; j++) {
+            const int32_t *row = x + j / ROWS * k;
+            const int32_t *column = w + j % ROWS * k;
             double sum = 0;
             int64_t magnitudes = 0;
+            size_t terms = 0;
             for (size_t term = 0; term < k; term++) {
                 const double product =
                     fl_dtype_decode(narrow, fl_dtype_encode(narrow, row[term])) *
                     fl_dtype_decode(narrow, fl_dtype_encode(narrow, column[term]));
                 sum += product;
                 magnitudes += llabs((int64_t)product);
+                terms += product != 0;
             }
             cr_assert_eq(fl_dtype_decode(result, fl_dtype_encode(result, sum)), (double)y[j]);
             cr_assert(y[j] != 0 && magnitudes < types[i / 3].accumulator);
-            cr_assert_geq(magnitudes, (int64_t)MIN(k / 2, 512), "the operands are mostly zeros");
+            cr_assert(j % 4 == 3 ? terms == 1 : terms >= MIN(k / 2, 512), "%zu terms", terms);
         }
     }
 }
