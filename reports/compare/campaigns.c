@@ -3,6 +3,7 @@
 #include "harness/store/differences.h"
 #include "harness/summary.h"
 #include "reports/compare/measures.h"
+#include "reports/tables.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -135,13 +136,17 @@ static fl_estimate coverage_change(const pairing *paired, double coverage_before
                          fmin((share * sdc.rise.high - misses.low) / sdc_after, 1)};
 }
 
-static void measure_pairs(const pairing *paired, double sdc_after, fl_compared *row) {
+static void measure_pairs(const pairing *paired, bool by_importance, double sdc_after,
+                          fl_compared *row) {
     const discordance found = discordance_of(paired, row->measure);
     row->paired = true;
     row->none_worse = found.worse == 0 && paired->whole && paired->same_faults == paired->count;
-    row->change = row->measure == FL_MEASURE_COVERAGE
-                      ? coverage_change(paired, row->before, sdc_after)
-                      : found.rise;
+    /* By importance, the bound on a kind of pair that did not occur dwarfs the rates themselves. */
+    if (!by_importance) {
+        row->change = row->measure == FL_MEASURE_COVERAGE
+                          ? coverage_change(paired, row->before, sdc_after)
+                          : found.rise;
+    }
     fl_compared_settle(row, FL_UNJUDGED,
                        "%" PRIu64 " worse, %" PRIu64 " better of %" PRIu64 " pairs", found.worse,
                        found.better, paired->count);
@@ -152,6 +157,14 @@ static void measure_pairs(const pairing *paired, double sdc_after, fl_compared *
 static bool has_interruptions(const fl_summary *before, const fl_summary *after) {
     return fl_summary_outcome(before, FL_ALL_SITES, FL_PLAIN, FL_INTERRUPTION).events > 0 ||
            fl_summary_outcome(after, FL_ALL_SITES, FL_PLAIN, FL_INTERRUPTION).events > 0;
+}
+
+/* A few close calls can decide a model's rate, and its interval is for the run's own images. */
+static bool seed_chose_other_images(const fl_match *match) {
+    const fl_run *run = match->after;
+    return g_str_has_prefix(run->workload, "model:") &&
+           !fl_same_member(match->before->options, run->options, "seed") &&
+           (!fl_run_option(run, "images") || !fl_run_option(run, "calibration-images"));
 }
 
 static void note_observed_program(fl_measuring *work, const fl_match *match, bool paired) {
@@ -186,7 +199,11 @@ bool fl_measure_campaign(fl_measuring *work, const fl_match *match, fl_error *er
         row->after = other.value;
         row->change = fl_difference(one, other, 0);
         if (is_worth_pairing(&paired)) {
-            measure_pairs(&paired, rate_of(after, FL_MEASURE_SDC).value, row);
+            measure_pairs(&paired, fl_run_is_by_importance(match->after),
+                          rate_of(after, FL_MEASURE_SDC).value, row);
+        }
+        if (seed_chose_other_images(match)) {
+            fl_compared_settle(row, FL_INCONCLUSIVE, "another --seed chooses other images");
         }
     }
     note_observed_program(work, match, is_worth_pairing(&paired));

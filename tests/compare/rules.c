@@ -9,21 +9,35 @@ TestSuite(rules, .init = enter_scratch_folder, .fini = remove_scratch_folder);
 
 /* Every fault is an sdc, and is detected unless `missed` says otherwise. The sites "first" and
  * "second" take turns, and have shares of 0.25 and 0.75. */
-static void store_campaign(const char *path, const char *options, uint64_t mask,
-                           bool (*missed)(uint64_t)) {
+static void store_faults(const char *path, fl_run *run, uint64_t mask, bool (*missed)(uint64_t)) {
     fl_error error;
-    g_autoptr(fl_run) run = make_campaign(options);
     g_autoptr(fl_store) store = fl_store_open(path, &error);
     g_autoptr(fl_journal) journal = fl_journal_open(store, run, &error);
     g_autofree fl_trial *trials = g_new0(fl_trial, run->planned_trials);
     for (uint64_t i = 0; i < run->planned_trials; i++) {
         trials[i].fault = make_trial(i).fault;
         trials[i].fault.mask = mask;
+        trials[i].fault.weight *= json_object_get(run->facts, "largest_weight") ? 1e-4 : 1;
         trials[i].cause = FL_CAUSE_WRONG_RESULT;
         trials[i].detected = !missed(i);
     }
     cr_assert(fl_journal_append(journal, trials, run->planned_trials, &error) &&
               fl_journal_finish(journal, &error));
+}
+
+static void store_campaign(const char *path, const char *options, uint64_t mask,
+                           bool (*missed)(uint64_t)) {
+    g_autoptr(fl_run) run = make_campaign(options);
+    store_faults(path, run, mask, missed);
+}
+
+/* By importance, at a rate of 1e-4. */
+static void store_model(const char *path, const char *options, bool (*missed)(uint64_t)) {
+    g_autoptr(fl_run) run = make_campaign(options);
+    g_free(run->workload);
+    run->workload = g_strdup("model:toy");
+    json_object_set_new(run->facts, "largest_weight", json_real(10));
+    store_faults(path, run, 1, missed);
 }
 
 static void store_in(const char *path, fl_run *run) {
@@ -91,6 +105,20 @@ Test(rules, a_few_changed_trials_neither_fail_nor_pass) {
     cr_expect_eq(judged("base.h5", "again.h5", FL_MEASURE_COVERAGE).finding, FL_SAME);
     cr_expect_eq(judged("base.h5", "few.h5", FL_MEASURE_COVERAGE).finding, FL_INCONCLUSIVE);
     cr_expect_eq(judged("base.h5", "new.h5", FL_MEASURE_COVERAGE).finding, FL_INCONCLUSIVE);
+}
+
+static bool two_thirds(uint64_t trial) {
+    return !a_third(trial);
+}
+
+Test(rules, a_fall_in_coverage_of_rare_sdcs_is_worse_unless_the_seed_chose_other_images) {
+    store_model("base.h5", PROTECTED, a_third);
+    store_model("again.h5", PROTECTED, a_third);
+    store_model("new.h5", PROTECTED, two_thirds);
+    store_model("seed.h5", PROTECTED " seed=2", two_thirds);
+    cr_expect_eq(judged("base.h5", "again.h5", FL_MEASURE_COVERAGE).finding, FL_SAME);
+    cr_expect_eq(judged("base.h5", "new.h5", FL_MEASURE_COVERAGE).finding, FL_WORSE);
+    cr_expect_eq(judged("base.h5", "seed.h5", FL_MEASURE_COVERAGE).finding, FL_INCONCLUSIVE);
 }
 
 Test(rules, a_regression_is_both_significant_and_large) {
