@@ -70,7 +70,7 @@ static bool guess_site_trials(fl_results *results, const fl_run *run, uint64_t *
         return true;
     }
     const size_t sites = MAX(fl_run_selected_sites(run), 1);
-    const size_t rest = run->finished ? run->trial_count % sites : 0;
+    const size_t rest = run->trial_count % sites;
     g_autofree fl_trial *last = g_new(fl_trial, sites);
     if (rest > 0 && !fl_results_read(results, run, run->trial_count - rest, rest, last, error)) {
         return false;
@@ -120,8 +120,8 @@ static bool read_model(fl_results *results, const fl_run *run, double confidence
 
 bool fl_read_campaign(fl_results *results, const fl_run *run, double confidence,
                       fl_reading *reading, fl_error *error) {
-    /* Only fl_summary_read opens the bounds of an unfinished sample by importance. */
-    reader state = {reading, .summarises = run->finished || !fl_run_is_by_importance(run)};
+    /* Only fl_summary_read knows when an unfinished run is no fair sample. */
+    reader state = {reading, .summarises = run->finished};
     *reading = (fl_reading){
         .summary = state.summarises ? fl_summary_new(run, confidence)
                                     : fl_summary_read(results, run, confidence, error),

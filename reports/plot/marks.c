@@ -222,7 +222,7 @@ int fl_lowest_shade(const fl_series *cells) {
         const double shade = point_at(cells, i)->shade.value;
         lowest = shade > 0 ? fmin(lowest, shade) : lowest;
     }
-    return (int)fmax(floor(log10(lowest)), -5);
+    return (int)fmax(floor(log10(lowest)), -9);
 }
 
 void fl_begin_cell(FILE *stream, double x, double y, double width, double height, double darkness) {

@@ -36,7 +36,7 @@ static void draw_shades(FILE *stream, const fl_series *cells, double y) {
         fl_begin_cell(stream, LEFT + i * STEP_WIDTH, y - 4, STEP_WIDTH + 0.5, 8, (i + 0.5) / STEPS);
         fputs("</g>", stream);
     }
-    for (int power = 0; power >= lowest; power -= lowest < -3 ? 2 : 1) {
+    for (int power = 0; power >= lowest; power -= (2 - lowest) / 3) {
         g_autofree char *text = g_strdup_printf("%g%%", pow(10, power + 2));
         const double part = 1 - (double)power / lowest;
         fl_draw_text(stream, LEFT + STEPS * STEP_WIDTH * part, y + 11, CENTRED, text);
