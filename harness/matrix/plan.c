@@ -58,7 +58,9 @@ static bool read_method(fl_plan *plan, const char *method, fl_error *error) {
 static bool read_members(fl_plan *plan, fl_error *error) {
     const json_int_t version = whole_member(plan, "faultline_plan");
     if (version < 1) {
-        return fl_fail(error, FL_BAD_INPUT, "was not written by 'faultline plan': it has no version number in \"faultline_plan\"");
+        return fl_fail(
+            error, FL_BAD_INPUT,
+            "was not written by 'faultline plan': it has no version number in \"faultline_plan\"");
     }
     if (version > FL_PLAN_VERSION) {
         return fl_fail(error, FL_BAD_INPUT,

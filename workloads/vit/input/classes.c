@@ -36,7 +36,8 @@ static int find_name(const fl_classes *classes, const char *text) {
     g_autofree char *name = g_strdelimit(g_strdup(text), "_", ' ');
     int index = fl_names_find(&classes->names, name);
     /* As in n01443537_goldfish. */
-    if (index == FL_NAME_UNKNOWN && starts_with_wordnet_id(name) && name[WORDNET_ID_LENGTH]) {
+    if (index == FL_NAME_UNKNOWN && starts_with_wordnet_id(name) &&
+        g_ascii_isprint(name[WORDNET_ID_LENGTH])) {
         index = fl_names_find(&classes->names, name + WORDNET_ID_LENGTH + 1);
     }
     return index;

@@ -62,6 +62,7 @@ Test(labels, a_doubtful_table_is_refused_with_its_line) {
         {"a.png,-1", "\"-1\" is neither"},
         {"a.png,crane", "more than one class"},
         {"a.png,n01440764", "WordNet id"},
+        {"a.png,n01440764é", "is neither"},
         {"file,label\na.png,", "a.png has no label"},
         {"absent.png,1\na.png,1", "line 1: no image in the folder is named \"absent.png\""},
         {"a.png,1\nb.png,1", "more than one image"},
