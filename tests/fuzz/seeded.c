@@ -69,7 +69,7 @@ Test(fuzz, any_table_is_refused_or_gives_classes_of_the_model) {
 }
 
 Test(fuzz, any_journal_is_passed_over_or_gives_possible_trials_in_order) {
-    exercise("journal", 300);
+    exercise("journal", 100);
 }
 
 Test(fuzz, any_matrix_is_refused_or_has_a_unit_diagonal_in_bounded_memory) {

@@ -11,6 +11,7 @@ static void build_turkish(void) {
         cr_skip_test("localedef needs the package 'locales'");
     }
     g_setenv("LOCPATH", g_getenv("SCRATCH"), true);
+    g_setenv("LSAN_OPTIONS", "detect_leaks=0", true); /* glibc's newlocale leaks a copy of it */
 }
 
 static char *results_in(const char *locale) {
