@@ -25,7 +25,7 @@ struct fl_summary {
     bool exhaustive;
     uint64_t trials;
     fl_weighing *weighing; /* NULL unless the run was sampled by importance */
-    double part_done;      /* of such a run */
+    double part_done;      /* of a lopsided run; otherwise 1 */
     site_counts *sites;
     GHashTable *intervals; /* events and trials to an fl_estimate: many sites have equal counts */
 };
@@ -36,6 +36,11 @@ double fl_run_largest_weight(const fl_run *run) {
 
 bool fl_run_is_by_importance(const fl_run *run) {
     return fl_run_largest_weight(run) > 1;
+}
+
+bool fl_run_is_lopsided(const fl_run *run) {
+    return !run->finished && !fl_run_is_exhaustive(run) &&
+           (fl_run_is_by_importance(run) || json_object_get(run->facts, "golden_images"));
 }
 
 fl_summary *fl_summary_new(const fl_run *run, double confidence) {
@@ -104,7 +109,7 @@ fl_summary *fl_summary_read(fl_results *results, const fl_run *run, double confi
     if (!fl_results_trials(results, run, visit_trials, summary, error)) {
         return NULL;
     }
-    if (!run->finished) {
+    if (fl_run_is_lopsided(run)) {
         summary->part_done = (double)summary->trials / fmax((double)fl_run_shard_trials(run), 1);
     }
     return g_steal_pointer(&summary);
@@ -137,12 +142,11 @@ static fl_rate count_events(const site_counts *site, fl_question asked) {
 }
 
 /* The part of a site's faults that its trials speak for. A sample speaks for all of them; an
- * enumeration only for those that it has reached. So does an unfinished sample by importance,
- * since its trials run image by image, and images get very different weights. */
+ * enumeration only for those that it has reached. So does a lopsided run. */
 static double seen_part(const fl_summary *summary, size_t index) {
     const site_counts *site = &summary->sites[index];
     const fl_run *run = summary->run;
-    if (site->trials > 0 && summary->weighing) {
+    if (site->trials > 0 && summary->part_done < 1) {
         return summary->part_done;
     }
     if (site->trials == 0 || !summary->exhaustive || summary->trials == run->planned_trials) {

@@ -30,6 +30,9 @@ typedef struct {
 double fl_run_largest_weight(const fl_run *run);
 bool fl_run_is_by_importance(const fl_run *run);
 
+/* A model's trials run image by image, so those of an unfinished run are no fair sample. */
+bool fl_run_is_lopsided(const fl_run *run);
+
 typedef struct fl_summary fl_summary;
 
 /* A summary of no trials yet. `run` must outlive it. */

@@ -35,7 +35,7 @@ static bool check_run(const fl_model_tally *tally, fl_protection method, fl_erro
     if (fl_run_is_exhaustive(run) && run->trial_count < run->planned_trials) {
         return fl_fail(error, FL_BAD_INPUT, "part of an exhaustive run is no sample of its faults");
     }
-    if (fl_run_is_by_importance(run) && !run->finished) {
+    if (fl_run_is_lopsided(run)) {
         return fl_fail(error, FL_BAD_INPUT, "run %s is unfinished, and so is no fair sample",
                        run->id);
     }

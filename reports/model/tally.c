@@ -166,10 +166,9 @@ fl_estimate fl_coverage_estimate(const fl_model_tally *tally, fl_share caught,
                : uniform_estimate(tally, caught, largest_weight);
 }
 
-/* A whole enumeration leaves nothing open. An unfinished sample by importance leaves everything
- * open, since it may have reached only images that weigh little. */
+/* A whole enumeration leaves nothing open. A lopsided run leaves everything open. */
 static fl_estimate settle(const fl_run *run, fl_estimate estimate) {
-    if (fl_run_is_by_importance(run) && !run->finished) {
+    if (fl_run_is_lopsided(run)) {
         return (fl_estimate){estimate.value, 0, 1};
     }
     if (fl_run_is_exhaustive(run) && run->trial_count == run->planned_trials &&

@@ -89,6 +89,19 @@ Test(weighted, summaries_hold_the_true_rate_and_coverage_and_success_is_the_rest
     cr_expect_float_eq(mean / truths[0], 1, 0.04);
 }
 
+Test(weighted, an_unfinished_run_on_images_leaves_its_missing_trials_open,
+     .init = enter_scratch_folder, .fini = remove_scratch_folder) {
+    g_autoptr(fl_run) run = make_campaign("trials=4000");
+    json_object_set_new(run->facts, "golden_images", json_integer(10));
+    store_trials(run, 1000);
+    fl_error error;
+    g_autoptr(fl_results) results = open_results();
+    g_autoptr(GPtrArray) runs = fl_results_select(results, NULL, &error);
+    g_autoptr(fl_summary) summary = fl_summary_read(results, runs->pdata[0], 0.99, &error);
+    const fl_estimate rate = fl_summary_outcome(summary, FL_ALL_SITES, FL_PLAIN, FL_SDC).estimate;
+    cr_expect(rate.low < 0.2 / 4 && rate.high > 0.75 + 0.2 / 4);
+}
+
 Test(weighted, a_site_with_no_trial_widens_the_bounds_by_its_share) {
     g_autoptr(fl_run) run = run_by_importance();
     g_autoptr(fl_summary) summary = fl_summary_new(run, 0.99);
