@@ -50,20 +50,35 @@ static void attempt_clear(void *element) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(attempt, attempt_clear)
 
-/* The loss is the mean absolute error, in which outside programs count for half if enough. */
-static void judge(const fl_lesson *lesson, attempt *tried) {
-    fl_moments by_origin[2] = {{0}};
+/* A program's share of a mean, by its origin. Outside programs count for half, if enough. */
+static void find_weights(const fl_lesson *lesson, double weights[2]) {
+    size_t outside = 0;
     for (size_t i = 0; i < lesson->samples.count; i++) {
-        const fl_lesson_program *program = &lesson->programs[i];
-        const double observed = program->base + lesson->samples.targets[i];
-        const double miss = fmin(fmax(program->base + tried->corrections[i], 0), 1) - observed;
-        fl_score_add(&tried->candidate.score, miss, observed);
-        fl_moments_add(&by_origin[program->outside], fabs(miss));
+        outside += lesson->programs[i].outside;
     }
-    const bool halves = by_origin[true].count >= FL_ENOUGH_OUTSIDE &&
-                        by_origin[true].count < by_origin[false].count;
-    tried->loss = halves ? (fl_moments_mean(by_origin[0]) + fl_moments_mean(by_origin[1])) / 2
-                         : fl_moments_mean(tried->candidate.score.error);
+    const size_t own = lesson->samples.count - outside;
+    const bool halves = outside >= FL_ENOUGH_OUTSIDE && outside < own;
+    weights[false] = 1 / (double)(halves ? 2 * own : own + outside);
+    weights[true] = 1 / (double)(halves ? 2 * outside : own + outside);
+}
+
+static double observed_rate(const fl_lesson *lesson, size_t program) {
+    return lesson->programs[program].base + lesson->samples.targets[program];
+}
+
+static double error_of(const fl_lesson *lesson, size_t program, double correction) {
+    const double rate = fmin(fmax(lesson->programs[program].base + correction, 0), 1);
+    return fabs(rate - observed_rate(lesson, program));
+}
+
+static void judge(const fl_lesson *lesson, attempt *tried) {
+    double weights[2];
+    find_weights(lesson, weights);
+    for (size_t i = 0; i < lesson->samples.count; i++) {
+        const double error = error_of(lesson, i, tried->corrections[i]);
+        fl_score_add(&tried->candidate.score, error, observed_rate(lesson, i));
+        tried->loss += weights[lesson->programs[i].outside] * error;
+    }
 }
 
 static bool validate(const validation *self, fl_recipe recipe, attempt *tried, fl_error *error) {
@@ -157,17 +172,20 @@ static void rank(GArray *attempts, GArray *candidates) {
     }
 }
 
+/* By two standard errors: the finalists were tuned on these folds, so some gain is only luck. */
 static bool beats_no_correction(const fl_lesson *lesson, const GArray *finalists) {
-    const size_t count = lesson->samples.count;
-    g_auto(attempt) none = {.corrections = g_new0(double, count)};
-    g_auto(attempt) together = {.corrections = g_new0(double, count)};
-    for (guint i = 0; i < finalists->len; i++) {
-        fl_add_scaled(together.corrections, 1.0 / finalists->len,
-                      g_array_index(finalists, attempt, i).corrections, count);
+    double weights[2];
+    find_weights(lesson, weights);
+    fl_moments gains = {0};
+    for (size_t i = 0; i < lesson->samples.count; i++) {
+        double correction = 0;
+        for (guint j = 0; j < finalists->len; j++) {
+            correction += g_array_index(finalists, attempt, j).corrections[i] / finalists->len;
+        }
+        const double gain = error_of(lesson, i, 0) - error_of(lesson, i, correction);
+        fl_moments_add(&gains, weights[lesson->programs[i].outside] * gain);
     }
-    judge(lesson, &none);
-    judge(lesson, &together);
-    return together.loss < least_gain * none.loss;
+    return gains.sum > 2 * sqrt((double)gains.count * fl_moments_variance(gains));
 }
 
 static bool fit_finalists(const fl_lesson *lesson, const GArray *finalists,
