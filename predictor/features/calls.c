@@ -54,7 +54,7 @@ fl_chances fl_library_effect(const fl_model *model, uint32_t node) {
         return (fl_chances){is_judged(model, node), 0};
     }
     if (call.kind == FL_CALL_EXIT) {
-        return (fl_chances){1, !model->judging->has_verdict};
+        return (fl_chances){1, model->judging->has_verdict ? 0 : 1};
     }
     return (fl_chances){call.kind == FL_CALL_UNKNOWN ? UNKNOWN_SDC : 0, 0};
 }
@@ -77,7 +77,8 @@ void fl_judge_return(const fl_model *model, uint32_t node) {
     fl_value *value = &model->values[node];
     value->fixed_share = 1;
     value->fixed.sdc = 1;
-    value->fixed.crash = strcmp(function->symbol, "main") == 0 && !model->judging->has_verdict;
+    value->fixed.crash =
+        strcmp(function->symbol, "main") == 0 && !model->judging->has_verdict ? 1 : 0;
     /* A verification passes up to 1. A real that goes to other code is taken to need half of its
      * digits. */
     value->fixed_gain =

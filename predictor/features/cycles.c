@@ -4,6 +4,7 @@
 #include "predictor/features/model.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Counts are estimates, so state that seems to be set this often may be set once. */
 static const float ONCE = 2;
@@ -45,9 +46,10 @@ static float *count_resets(const fl_model *model, const fl_memory *memory, const
     return resets;
 }
 
-/* For each node, how often the longest-lived state that it depends on is set anew. */
+/* For each node, how often the longest-lived state that it depends on is set anew.
+ * `own_lives` takes the same for each cycle's own state, or infinity if that is unknown. */
 static float *count_lives(const fl_model *model, const fl_memory *memory, fl_components components,
-                          fl_lists successors) {
+                          fl_lists successors, float *own_lives) {
     const fl_trace *trace = model->trace;
     const uint32_t *cycles = components.cycle;
     g_autofree float *resets = count_resets(model, memory, cycles);
@@ -63,6 +65,7 @@ static float *count_lives(const fl_model *model, const fl_memory *memory, fl_com
             lives[cycles[i]] = fminf(lives[cycles[i]], own);
         }
     }
+    memcpy(own_lives, lives, trace->node_count * sizeof *lives);
     for (uint32_t k = 0; k < trace->node_count; k++) {
         const uint32_t node = components.order[k];
         if (cycles[node] != FL_NONE) {
@@ -85,7 +88,8 @@ static void find_mixing(const fl_model *model) {
         const bool mixes =
             node->width > 1 && (node->operation == FL_OP_XOR || node->operation == FL_OP_ROTATE);
         if (model->values[i].cycle != FL_NONE) {
-            balance[model->values[i].cycle] += fl_segment_of(trace, i)->count * (mixes - MIXING);
+            balance[model->values[i].cycle] +=
+                fl_segment_of(trace, i)->count * (mixes ? 1 - MIXING : -MIXING);
         }
     }
     for (uint32_t i = 0; i < trace->node_count; i++) {
@@ -104,7 +108,8 @@ void fl_find_lifetimes(fl_model *model, const fl_memory *memory) {
     for (uint32_t i = 0; i < trace->node_count; i++) {
         model->values[i].cycle = components.cycle[i];
     }
-    g_autofree float *lives = count_lives(model, memory, components, successors);
+    g_autofree float *own_lives = g_new(float, trace->node_count + 1);
+    g_autofree float *lives = count_lives(model, memory, components, successors, own_lives);
     find_mixing(model);
     fl_measure_decay(model, memory, lives);
     for (guint i = 0; i < model->uses->len; i++) {
@@ -116,6 +121,10 @@ void fl_find_lifetimes(fl_model *model, const fl_memory *memory) {
             cycle != FL_NONE && trace->nodes[use->source].operation == FL_OP_RETURN;
         const float met = stays || unwinds ? 1 : fminf(ONCE * use->passes / lives[use->source], 1);
         use->met = cycle == FL_NONE ? 1 : fmaxf(use->reach, met);
+        if (cycle != FL_NONE) {
+            use->chances =
+                fmaxf(use->passes / (isinf(own_lives[cycle]) ? lives[cycle] : own_lives[cycle]), 1);
+        }
         use->eventual = fmaxf(use->reach, use->coverage * met);
     }
 }

@@ -4,21 +4,27 @@
 #include <math.h>
 
 /* The start of a run, as a share of it; the bits by which values differ for other reasons than
- * convergence; the most that is believed; and log2 of the fewest passes that can converge. */
+ * convergence; the most that is believed; and the fewest passes that can converge. */
 static const float EARLY = 0.03F;
 static const float NOISE = 6;
 static const float MOST_SHRINKING = 40;
-static const float FEW = 3;
+static const float FEW = 8;
 
 /* Fitted: the bits that an error loses for each by which the corrections shrink; and for each
- * doubling of the passes over an array, which spread it thin, more so if they average. */
+ * doubling of the passes over an array, which spread it thin. */
 static const float CONVERGENCE = 0.4F;
-static const float DISSIPATION = 0.4F;
-static const float AVERAGING = 2;
+static const float DISSIPATION = 0.5F;
+
+/* Averaging on a grid is diffusion. The peak of an error falls as the passes to the power of half
+ * the dimensions, and all of it loses a few bits each time it has crossed the grid, which takes as
+ * many passes as the square of the grid's side. */
+static const float DILUTION = 0.5F;
+static const float CROSSING = 4;
 
 enum {
     MOST_TERMS = 64, /* loads that a stored value is followed back to */
     MOST_STEPS = 256,
+    LOOP_TERMS = 8, /* that each in a loop is taken for */
 };
 
 /* The slopes of a stored value along the loads on its cycle, at one pick. */
@@ -46,8 +52,15 @@ static double slope_along(const fl_trace *trace, uint32_t node, unsigned index) 
         return index < 2 ? usual_input(trace, node, 1 - index) : 1;
     case FL_OP_DIVIDE:
         return index == 0 ? 1 / usual_input(trace, node, 1) : 0;
-    default:
+    case FL_OP_ADD:
+    case FL_OP_PHI:
+    case FL_OP_MOVE:
+    case FL_OP_RESIZE:
+    case FL_OP_REDUCE:
+    case FL_OP_STORE:
         return 1;
+    default:
+        return NAN;
     }
 }
 
@@ -91,49 +104,68 @@ static double judge_store(const fl_model *model, uint32_t store) {
     unsigned positive = 0;
     unsigned negative = 0;
     unsigned whole = 0;
+    double sum = 0;
     for (unsigned i = 0; i < found.count; i++) {
         positive += found.slopes[i] > 0;
         negative += found.slopes[i] < 0;
         whole += found.slopes[i] == 1;
+        sum += fabs(found.slopes[i]);
     }
-    const unsigned terms = positive + negative + found.repeats;
-    const bool averages = (positive == 0 || negative == 0) && whole != 1;
+    const unsigned terms = (positive + negative) * (found.repeats ? LOOP_TERMS : 1);
+    const bool averages = (positive == 0 || negative == 0) && whole != 1 &&
+                          (found.repeats ? isfinite(sum) : sum > 0.3 && sum < 1.5);
     return terms < 2 || found.steps == MOST_STEPS ? 0 : averages ? (double)terms : -(double)terms;
 }
 
-/* For each cycle, the share of its work that takes weighted means. */
-static float *measure_averaging(const fl_model *model) {
+/* What a cycle does to its arrays of reals. */
+typedef struct {
+    float work;      /* terms of all its stores */
+    float averaging; /* those of weighted means */
+    float means;     /* the number of those */
+    float passes;    /* over the array that has the most, in one life */
+    float span;      /* of that array */
+} iteration;
+
+static iteration *describe_iterations(const fl_model *model, const fl_memory *memory,
+                                      const float *lives) {
     const fl_trace *trace = model->trace;
-    float *shares = g_new0(float, trace->node_count + 1);
-    g_autofree float *all = g_new0(float, trace->node_count + 1);
+    iteration *all = g_new0(iteration, trace->node_count + 1);
     for (uint32_t i = 0; i < trace->node_count; i++) {
         const fl_value *value = &model->values[i];
         if (trace->nodes[i].operation == FL_OP_STORE && value->is_real && value->cycle != FL_NONE &&
             fl_is_weighty(model, trace->segment_of[i])) {
-            const float work = (float)(judge_store(model, i) * fl_segment_of(trace, i)->count);
-            shares[value->cycle] += MAX(work, 0);
-            all[value->cycle] += fabsf(work);
+            const float count = (float)fl_segment_of(trace, i)->count;
+            const float terms = (float)judge_store(model, i);
+            all[value->cycle].work += count * fabsf(terms);
+            all[value->cycle].averaging += count * MAX(terms, 0);
+            all[value->cycle].means += terms > 0 ? count : 0;
         }
     }
-    for (uint32_t i = 0; i < trace->node_count; i++) {
-        shares[i] = all[i] > 0 ? shares[i] / all[i] : 0;
-    }
-    return shares;
-}
-
-/* For each cycle, log2 of the most passes that it makes over an array of reals. */
-static float *count_iterations(const fl_model *model, const fl_memory *memory, const float *lives) {
-    float *most = g_new0(float, model->trace->node_count + 1);
     for (guint i = 0; i < memory->dependences->len; i++) {
         const fl_dependence *each = &g_array_index(memory->dependences, fl_dependence, i);
-        const fl_value *writer = &model->values[each->writer];
-        if (writer->cycle != FL_NONE && writer->cycle == model->values[each->reader].cycle &&
-            writer->is_real && each->coverage > 0.4F) {
-            most[writer->cycle] = fmaxf(
-                most[writer->cycle], fminf(log2f(each->write_passes / lives[writer->cycle]), 12));
+        const uint32_t cycle = model->values[each->writer].cycle;
+        if (cycle != FL_NONE && cycle == model->values[each->reader].cycle &&
+            model->values[each->writer].is_real && each->coverage > 0.4F &&
+            each->write_passes / lives[cycle] > MAX(all[cycle].passes, 1)) {
+            all[cycle].passes = MIN(each->write_passes / lives[cycle], 1 << 12);
+            all[cycle].span = each->span;
         }
     }
-    return most;
+    return all;
+}
+
+static float bits_lost_in_passes(const iteration *cycle) {
+    const float doublings = log2f(MAX(cycle->passes, 1));
+    if (cycle->means == 0) {
+        return DISSIPATION * doublings;
+    }
+    /* A point has two neighbours for each dimension. */
+    const float dimensions = CLAMP(floorf(cycle->averaging / cycle->means / 2 + 0.25F), 1, 4);
+    const float crossings = cycle->passes / powf(MAX(cycle->span, 1), 2 / dimensions);
+    const float diffused =
+        DILUTION * dimensions * doublings + fminf(CROSSING * crossings, MOST_SHRINKING);
+    const float share = cycle->averaging / cycle->work;
+    return share * diffused + (1 - share) * DISSIPATION * doublings;
 }
 
 /* By how many bits the smallest of an addition's terms and its result lies below the largest term.
@@ -193,8 +225,7 @@ static bool *find_scaling_cycles(const fl_model *model) {
 
 void fl_measure_decay(const fl_model *model, const fl_memory *memory, const float *lives) {
     const fl_trace *trace = model->trace;
-    g_autofree float *iterations = count_iterations(model, memory, lives);
-    g_autofree float *averaging = measure_averaging(model);
+    g_autofree iteration *iterations = describe_iterations(model, memory, lives);
     g_autofree bool *scales = find_scaling_cycles(model);
     g_autofree float *shrinking = g_new0(float, trace->node_count + 1);
     for (uint32_t i = 0; i < trace->node_count; i++) {
@@ -208,7 +239,7 @@ void fl_measure_decay(const fl_model *model, const fl_memory *memory, const floa
         const bool is_beside = model->values[i].cycle == FL_NONE && input->kind == FL_INPUT_NODE;
         const uint32_t cycle = model->values[is_beside ? input->source : i].cycle;
         if (cycle != FL_NONE && scales[cycle] &&
-            (iterations[cycle] == 0 || iterations[cycle] >= FEW)) {
+            (iterations[cycle].passes == 0 || iterations[cycle].passes >= FEW)) {
             shrinking[cycle] = fmaxf(shrinking[cycle], measure_shrinking(trace, i) - NOISE);
         }
     }
@@ -216,9 +247,7 @@ void fl_measure_decay(const fl_model *model, const fl_memory *memory, const floa
         fl_value *value = &model->values[i];
         if (value->cycle != FL_NONE && scales[value->cycle]) {
             value->convergence = CONVERGENCE * fminf(shrinking[value->cycle], MOST_SHRINKING);
-            value->decay =
-                value->convergence +
-                (DISSIPATION + AVERAGING * averaging[value->cycle]) * iterations[value->cycle];
+            value->decay = value->convergence + bits_lost_in_passes(&iterations[value->cycle]);
         }
     }
 }

@@ -174,7 +174,7 @@ fl_chances fl_flip_integers(const fl_class_fates *fates, const fl_values *values
                    down * fates->sdc[FL_DOWN + bit] * (1 - fates->crash[FL_DOWN + bit]);
         sum.crash += (1 - down) * fates->crash[bit] + down * fates->crash[FL_DOWN + bit];
     }
-    return (fl_chances){sum.sdc / values->width, sum.crash / values->width};
+    return (fl_chances){sum.sdc / (float)values->width, sum.crash / (float)values->width};
 }
 
 typedef struct {
@@ -186,7 +186,7 @@ typedef struct {
 
 static real_parts take_apart(uint64_t bits, unsigned width) {
     real_parts parts = {.mantissa = fl_mantissa_bits(width)};
-    parts.exponent = (int)width - 1 - parts.mantissa;
+    parts.exponent = width == 32 ? 8 : 11;
     parts.field = (int)(bits >> parts.mantissa & fl_low_bits((unsigned)parts.exponent));
     parts.power = parts.field - (1 << (parts.exponent - 1)) + 1;
     return parts;

@@ -49,4 +49,4 @@ fl_flow fl_find_flow(const fl_trace *trace);
 bool fl_always_reaches(const fl_flow *flow, uint32_t first, uint32_t later);
 
 /* The share of a segment's executions that go on to its successor of this index. */
-double fl_branch_share(const fl_trace *trace, uint32_t segment, unsigned successor);
+double fl_branch_share(const fl_trace *trace, uint32_t index, unsigned successor);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* As many iterations too many run off the mapped memory of a program of usual size, or hang. */
-static const float LOG_OVERRUN = 15;
+static const double OVERRUN = 1 << 15;
 
 typedef struct {
     uint32_t phi;
@@ -76,7 +76,7 @@ typedef struct {
 static void add_pick(const trip_odds *odds, int64_t step, int64_t left, uint8_t part) {
     const double stride = fabs((double)step);
     const double remaining = fabs((double)left);
-    const double overrun = stride * exp2(LOG_OVERRUN);
+    const double overrun = stride * OVERRUN;
     int unused = 0;
     const bool is_power_of_two = frexp(stride, &unused) == 0.5;
     for (unsigned class = 0; class < FL_CLASSES; class ++) {
@@ -97,7 +97,7 @@ static void add_use(fl_model *model, uint32_t source, uint32_t branch, const fl_
         fl_rule *rule = FL_TRACE_NEW(model->trace, fl_rule, 1);
         *rule =
             (fl_rule){FL_RULE_SWAPS, branch, .width = model->values[source].width, .odds = odds};
-        g_array_append_val(model->uses, ((fl_use){rule, source, 1, 0, 1, 1, 1, 1}));
+        g_array_append_val(model->uses, ((fl_use){rule, source, 1, 0, 1, 1, 1, 1, 1}));
     }
 }
 

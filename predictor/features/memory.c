@@ -327,14 +327,16 @@ static void weigh_links(const fl_trace *trace, fl_memory *memory, const GArray *
         const double bytes = reader->count * (double)reader->size;
         const double often = bytes / (writer->count * (double)writer->size * each->share);
         const double noise = reader->is_exact && writer->is_exact ? 1 : 1.5;
-        const fl_dependence found = {writer->node,
-                                     reader->node,
-                                     (float)(part * each->share * fmin(often * noise, 1)),
-                                     (float)fmax(bytes / writes[each->reader], 1),
-                                     (float)(part * each->share),
-                                     passes_of(writer),
-                                     passes_of(reader),
-                                     reader->first < writer->first};
+        const fl_dependence found = {
+            writer->node,
+            reader->node,
+            (float)(part * each->share * fmin(often * noise, 1)),
+            (float)fmax(bytes / writes[each->reader], 1),
+            (float)(part * each->share),
+            passes_of(writer),
+            passes_of(reader),
+            (float)(length_of(writer) * 8 / MAX(trace->nodes[writer->node].width, 8)),
+            reader->first < writer->first};
         g_array_append_val(memory->dependences, found);
     }
 }

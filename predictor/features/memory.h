@@ -27,6 +27,7 @@ typedef struct {
     float coverage;     /* the share of the writer's places that it ever reads */
     float write_passes; /* how often each goes over its places */
     float read_passes;
+    float span; /* the elements from the writer's first place to its last */
     bool reads_first;
 } fl_dependence;
 

@@ -18,7 +18,7 @@ static bool moves_bytes(const fl_model *model, uint32_t node) {
 
 /* A phi and an argument have no operand, so their values are those that a user was seen to take. */
 static uint32_t *find_witnesses(const fl_trace *trace) {
-    uint32_t *witnesses = g_new(uint32_t, trace->node_count + 1);
+    uint32_t *witnesses = g_new0(uint32_t, trace->node_count + 1);
     for (uint32_t i = 0; i < trace->node_count; i++) {
         witnesses[i] = trace->nodes[i].result;
     }
@@ -104,6 +104,7 @@ static fl_use weigh_use(const fl_model *model, uint32_t source, uint32_t segment
                     1,
                     (float)(ratio * trace->segments[home].count),
                     1,
+                    1,
                     0};
 }
 
@@ -148,9 +149,13 @@ static void find_rule(const fl_model *model, uint32_t node, unsigned index, fl_r
     }
 }
 
-/* Whether it joins a vector with a shuffle of itself, so that one lane holds them all. */
-static bool folds_lanes(const fl_trace *trace, uint32_t node) {
+/* Whether one lane holds all that it has: it puts a scalar in an undefined vector, or joins a
+ * vector with a shuffle of itself. */
+static bool has_one_lane(const fl_trace *trace, uint32_t node) {
     const fl_input *inputs = fl_input_of(trace, node, 0);
+    if (trace->nodes[node].operation == FL_OP_MOVE && trace->nodes[node].input_count == 3) {
+        return inputs->kind == FL_INPUT_UNKNOWN;
+    }
     for (unsigned i = 0; trace->nodes[node].input_count == 2 && i < 2; i++) {
         if (inputs[i].kind == FL_INPUT_NODE &&
             trace->nodes[inputs[i].source].operation == FL_OP_MOVE &&
@@ -178,7 +183,7 @@ static void add_input(fl_model *model, uint32_t node, unsigned index) {
                      ? weigh_use(model, input->source, input->operand,
                                  fl_share_of_edge(trace, input->operand, segment))
                      : weigh_use(model, input->source, segment, 1);
-    if (operation == FL_OP_MOVE && !folds_lanes(trace, input->source)) {
+    if (operation == FL_OP_MOVE && !has_one_lane(trace, input->source)) {
         use.coverage = (float)input->value / 256;
         use.reach *= use.coverage;
     }
@@ -224,6 +229,7 @@ static void add_return(fl_model *model, uint32_t node) {
                             1,
                             (float)fl_segment_of(trace, *call)->count,
                             1,
+                            1,
                             0};
         g_array_append_val(model->uses, use);
     }
@@ -244,6 +250,7 @@ static void add_memory(fl_model *model, const fl_memory *memory) {
                             log2f(each->reads),
                             each->coverage,
                             each->read_passes,
+                            1,
                             1,
                             0};
         g_array_append_val(model->uses, use);

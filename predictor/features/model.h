@@ -57,6 +57,7 @@ typedef struct {
     float coverage; /* the most that `reach` can come to, for an error that stays in the source */
     float passes;   /* how often the use is made of one register, or one place in memory */
     float met;      /* the chance that it is made before the source's state is set anew */
+    float chances;  /* that an error in the source's own cycle has of meeting it */
     float eventual; /* what `reach` does come to */
 } fl_use;
 
@@ -99,6 +100,13 @@ typedef struct {
     fl_chances garbage; /* if it is any bits at all */
     fl_chances effect;  /* of a call that is not made, or is made in error */
     uint8_t reaches;    /* fl_reach bits */
+
+    /* Its mean chance of SDC, now and after the first pass; and the same for the best way out of a
+     * whole cycle. */
+    float harm;
+    float bounding_harm;
+    float weighed_exit;
+    float bounding_exit;
 
     /* What holds its gain down; the ceiling is a whole cycle's. */
     float bound;
@@ -187,6 +195,7 @@ typedef enum {
 
 void fl_plan_solution(fl_model *model);
 void fl_solve(const fl_model *model, fl_pass pass);
+
 bool fl_update_value(const fl_model *model, uint32_t index, fl_pass pass);
 
 /* transfer.c: the fate of an error in a value, by one rule; `size` is log2 of a usual real. */

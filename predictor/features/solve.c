@@ -61,6 +61,31 @@ void fl_plan_solution(fl_model *model) {
     }
 }
 
+static void add_ways_out(const fl_model *model, uint32_t node, fl_value *cycle) {
+    FL_FOR_EACH(each, model->uses_of, node) {
+        const fl_use *use = &g_array_index(model->uses, fl_use, *each);
+        const fl_value *user = &model->values[use->rule->user];
+        if (user->cycle != model->values[node].cycle) {
+            const float likely = MIN(user->bounding_harm, use->chances * user->harm);
+            cycle->bounding_exit = MAX(cycle->bounding_exit, use->eventual * user->bounding_harm);
+            cycle->weighed_exit = MAX(cycle->weighed_exit, use->eventual * likely);
+        }
+    }
+}
+
+/* A cycle keeps its bound only if its errors have enough chances to get past all that follows. */
+static void weigh_ways_out(const fl_model *model, uint32_t first, uint32_t end) {
+    for (uint32_t k = first; k < end; k++) {
+        model->values[model->plan.order[k]].weighed_exit = 0;
+    }
+    for (uint32_t k = first; k < end; k++) {
+        const uint32_t node = model->plan.order[k];
+        if (node < model->trace->node_count && model->values[node].cycle != FL_NONE) {
+            add_ways_out(model, node, &model->values[model->values[node].cycle]);
+        }
+    }
+}
+
 /* Solves the component at `first` to `end` in the plan's order. */
 static void solve_component(const fl_model *model, fl_pass pass, bool *is_stale, uint32_t first,
                             uint32_t end) {
@@ -68,6 +93,10 @@ static void solve_component(const fl_model *model, fl_pass pass, bool *is_stale,
     bool has_changed = true;
     for (unsigned turn = 0; has_changed && turn < most; turn++) {
         has_changed = false;
+        if (pass == FL_WEIGHING && model->plan.cycle[model->plan.order[first]] != FL_NONE &&
+            turn % (WEIGHING_TURNS / 2) == 0) {
+            weigh_ways_out(model, first, end);
+        }
         for (uint32_t k = end; k-- > first;) {
             const uint32_t index = model->plan.order[k];
             if (!model->is_needed[index] || (turn > 0 && !is_stale[index])) {
@@ -88,6 +117,7 @@ void fl_solve(const fl_model *model, fl_pass pass) {
     const uint32_t count = model->trace->node_count + model->trace->segment_count;
     const uint32_t *order = model->plan.order;
     const uint32_t *cycles = model->plan.cycle;
+
     g_autofree bool *is_stale = g_new0(bool, count + 1);
     for (uint32_t end = count, first = count; end > 0; end = first) {
         const uint32_t cycle = cycles[order[--first]];

@@ -11,7 +11,7 @@ static const float OFTEN = 200;
 static const float LOOP_KEEPS = 0.55F;
 static const float DECISION_KEEPS = 0.4F;
 static const float REAL_DECISION_KEEPS = 0.7F;
-static const float CHOICE_KEEPS = 0.85F;
+static const float CHOICE_KEEPS = 0.8F;
 static const float MEMORY_KEEPS = 0.8F;
 
 /* Another of an instruction's own values is one that the program can cope with, so it crashes less
@@ -47,7 +47,10 @@ static float reach_of(const fl_use *use, fl_pass pass) {
 }
 
 static float share_kept(const fl_model *model, const fl_use *use, fl_pass pass) {
-    if (pass != FL_WEIGHING || !stays_on_cycle(model, use) || model->values[use->source].is_mixed) {
+    /* A flag that is carried round, such as a verification's, sticks. */
+    const fl_value *source = &model->values[use->source];
+    if (pass != FL_WEIGHING || !stays_on_cycle(model, use) || source->is_mixed ||
+        source->width == 1) {
         return 1;
     }
     return use->rule->is_choice                 ? CHOICE_KEEPS
@@ -242,6 +245,32 @@ static void update_branch(const fl_model *model, uint32_t node, fl_pass pass) {
     value->reaches = FL_REACHES_BRANCH;
 }
 
+/* In eight sums, which the compiler can keep in one vector. */
+static float mean_harm(const fl_value *value) {
+    float sums[8] = {0};
+    for (size_t i = 0; value->classes && i < FL_CLASSES; i += 8) {
+        for (size_t k = 0; k < 8; k++) {
+            sums[k] += value->classes->sdc[i + k];
+        }
+    }
+    const float sum = sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
+    return MAX(value->real.sdc.chance, sum / (float)MAX(2 * value->width, 1));
+}
+
+static void keep_to_allowance(const fl_model *model, fl_value *value) {
+    const fl_value *cycle = &model->values[value->cycle];
+    const float allowance =
+        cycle->bounding_exit > 0 ? cycle->weighed_exit / cycle->bounding_exit : 1;
+    const float most = allowance * value->bounding_harm;
+    const float harm = mean_harm(value);
+    if (harm > most) {
+        value->real.sdc.chance *= most / harm;
+        for (size_t i = 0; value->classes && i < FL_CLASSES; i++) {
+            value->classes->sdc[i] *= most / harm;
+        }
+    }
+}
+
 /* True if its fate moved. */
 static bool update_instruction(const fl_model *model, uint32_t node, fl_pass pass) {
     fl_value *value = &model->values[node];
@@ -260,6 +289,9 @@ static bool update_instruction(const fl_model *model, uint32_t node, fl_pass pas
     if (value->is_real || model->trace->nodes[node].operation == FL_OP_COPY) {
         has_changed |= update_real(model, node, pass);
     }
+    if (pass == FL_WEIGHING && value->cycle != FL_NONE) {
+        keep_to_allowance(model, value);
+    }
     summarise(&model->trace->nodes[node], value);
     return has_changed || value->reaches != reached;
 }
@@ -267,15 +299,18 @@ static bool update_instruction(const fl_model *model, uint32_t node, fl_pass pas
 bool fl_update_value(const fl_model *model, uint32_t index, fl_pass pass) {
     fl_value *value = &model->values[index];
     const fl_chances before = value->wrong;
+    bool has_changed = false;
     if (index >= model->trace->node_count) {
         value->effect = sum_influences(model, value, 1, 1);
         value->wrong.sdc = value->effect.sdc;
     } else if (model->trace->nodes[index].operation == FL_OP_BRANCH ||
                model->trace->nodes[index].operation == FL_OP_SWITCH) {
         update_branch(model, index, pass);
-    } else if (update_instruction(model, index, pass)) {
-        return true;
+    } else {
+        has_changed = update_instruction(model, index, pass);
     }
-    return fabsf(before.sdc - value->wrong.sdc) > SETTLED ||
+    value->harm = MAX(mean_harm(value), value->wrong.sdc);
+    value->bounding_harm = pass == FL_BOUNDING ? value->harm : value->bounding_harm;
+    return has_changed || fabsf(before.sdc - value->wrong.sdc) > SETTLED ||
            fabsf(before.crash - value->wrong.crash) > SETTLED;
 }

@@ -1,6 +1,6 @@
 /* Y = X W^T in fp32 by three plain loops, as a stepped kernel of one step. faultline-cc builds it,
  * for instruction faults. */
-#include <faultline.h>
+#include "include/faultline.h"
 
 #include <float.h>
 #include <math.h>
