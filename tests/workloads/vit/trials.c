@@ -156,7 +156,7 @@ Test(protection, a_permanent_fault_is_told_apart_and_stays) {
 static uint64_t after_skipping(const char *correction, const char *site) {
     g_autofree char *options = g_strdup_printf(
         "images=@/pictures calibration-images=@/images protect=duplicate fault-model=value:nan "
-        "trials=48 correct=%s sites=%s",
+        "sampling=uniform trials=48 correct=%s sites=%s",
         correction, site);
     g_autoptr(test_session) run = test_campaign(&fl_vit_workload, trained, options);
     const fl_trial *trial = run->trials;
