@@ -11,6 +11,7 @@ typedef struct {
     unsigned index;
     fl_values own;
     fl_values other;
+    bool is_null_test;
 } operands;
 
 /* While a table is counted, each pick adds this. */
@@ -130,11 +131,13 @@ static const fl_odds *order_odds(const operands *in) {
     return odds;
 }
 
-bool fl_is_null_test(const fl_trace *trace, uint32_t node) {
+bool fl_is_null_test(const fl_model *model, uint32_t node) {
+    const fl_trace *trace = model->trace;
     const fl_input *pointer = fl_input_of(trace, node, 0);
     return trace->nodes[node].operation == FL_OP_COMPARE && pointer->operand != FL_NONE &&
            trace->operands[pointer->operand].type == FL_TYPE_POINTER &&
-           pointer[1].kind == FL_INPUT_CONSTANT;
+           pointer[1].kind == FL_INPUT_CONSTANT && pointer->kind == FL_INPUT_NODE &&
+           model->values[pointer->source].is_followed;
 }
 
 /* A null pointer that passes its test is followed. */
@@ -265,7 +268,7 @@ static void find_arithmetic_rule(const operands *in, uint32_t node, fl_rule *rul
     case FL_OP_MINIMUM:
     case FL_OP_MAXIMUM:
     case FL_OP_COMPARE:
-        rule->odds = fl_is_null_test(in->trace, node) ? null_odds(in) : order_odds(in);
+        rule->odds = in->is_null_test ? null_odds(in) : order_odds(in);
         break;
     case FL_OP_SHIFT_LEFT:
     case FL_OP_SHIFT_RIGHT:
@@ -323,8 +326,12 @@ void fl_find_integer_rule(const fl_model *model, uint32_t node, unsigned index, 
                fl_input_values(trace, node, index).type == FL_TYPE_POINTER) {
         rule->odds = fl_address_odds(trace, node, index, true); /* an atomic, or a masked access */
     } else if (operation != FL_OP_STORE && operation != FL_OP_MOVE && operation != FL_OP_REDUCE) {
-        const operands in = {trace, instruction, index, fl_input_values(trace, node, index),
-                             fl_input_values(trace, node, index == 0)};
+        const operands in = {trace,
+                             instruction,
+                             index,
+                             fl_input_values(trace, node, index),
+                             fl_input_values(trace, node, index == 0),
+                             fl_is_null_test(model, node)};
         find_arithmetic_rule(&in, node, rule);
     }
 }

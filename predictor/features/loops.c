@@ -129,7 +129,7 @@ static void add_trips(fl_model *model, uint32_t branch, uint32_t test, const ind
 /* The end of a list is like a bound: what goes past it follows a null pointer. */
 static void add_null_test(const fl_model *model, uint32_t branch, uint32_t test) {
     const fl_trace *trace = model->trace;
-    if (fl_is_null_test(trace, test)) {
+    if (fl_is_null_test(model, test)) {
         fl_value *value = &model->values[branch];
         value->fixed_share = (float)fl_branch_share(trace, trace->segment_of[branch],
                                                     trace->nodes[test].detail != FL_EQUAL);

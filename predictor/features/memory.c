@@ -336,6 +336,7 @@ static void weigh_links(const fl_trace *trace, fl_memory *memory, const GArray *
             passes_of(writer),
             passes_of(reader),
             (float)(length_of(writer) * 8 / MAX(trace->nodes[writer->node].width, 8)),
+            (float)(passes_of(reader) / often),
             reader->first < writer->first};
         g_array_append_val(memory->dependences, found);
     }

@@ -27,7 +27,8 @@ typedef struct {
     float coverage;     /* the share of the writer's places that it ever reads */
     float write_passes; /* how often each goes over its places */
     float read_passes;
-    float span; /* the elements from the writer's first place to its last */
+    float span;    /* the elements from the writer's first place to its last */
+    float refills; /* how many times over the writer fills the reader's places */
     bool reads_first;
 } fl_dependence;
 

@@ -86,6 +86,30 @@ static void describe_value(const fl_model *model, uint32_t index, uint32_t witne
     }
 }
 
+static void mark_followed(const fl_model *model, const fl_input *input) {
+    if (input->kind == FL_INPUT_NODE) {
+        model->values[input->source].is_followed = true;
+    }
+}
+
+static void find_followed_pointers(const fl_model *model) {
+    const fl_trace *trace = model->trace;
+    for (uint32_t i = 0; i < trace->node_count; i++) {
+        const fl_operation operation = trace->nodes[i].operation;
+        if (operation == FL_OP_LOAD || operation == FL_OP_STORE || operation == FL_OP_ADDRESS) {
+            mark_followed(model, fl_input_of(trace, i, operation == FL_OP_STORE));
+        }
+    }
+    for (uint32_t i = trace->node_count; i-- > 0;) {
+        const fl_node *node = &trace->nodes[i];
+        for (unsigned k = 0;
+             node->operation == FL_OP_PHI && model->values[i].is_followed && k < node->input_count;
+             k++) {
+            mark_followed(model, fl_input_of(trace, i, k));
+        }
+    }
+}
+
 /* How often something runs for each execution of the source. Counts are estimates, so a ratio
  * near 1 is 1, and all the more where both always run together. */
 static fl_use weigh_use(const fl_model *model, uint32_t source, uint32_t segment, double share) {
@@ -301,6 +325,7 @@ fl_model fl_build_model(const fl_trace *trace, const fl_flow *flow, const fl_mem
         .influences = g_array_new(false, false, sizeof(fl_influence)),
     };
     model.knows_verdict = fl_find_verdict(&model);
+    find_followed_pointers(&model);
     g_autofree uint32_t *witnesses = find_witnesses(trace);
     for (uint32_t i = 0; i < trace->node_count; i++) {
         if (fl_segment_of(trace, i)->count > 0) {

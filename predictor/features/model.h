@@ -78,6 +78,7 @@ typedef struct {
     uint8_t width; /* 0 if it has none */
     bool is_real;
     fl_spread spread;
+    bool is_followed;    /* a pointer that its own function reads or writes through */
     uint32_t comparison; /* one that orders it against another, plus 1; or 0 */
 
     /* What a wrong branch, call or value does whatever the rest of the model. */
@@ -158,7 +159,8 @@ float fl_share_selected(const fl_trace *trace, uint32_t node, unsigned index);
 /* For an input of a phi or a selection that takes the larger or the smaller of two reals. */
 bool fl_find_rival_rule(const fl_model *model, uint32_t node, unsigned index, fl_rule *rule);
 
-bool fl_is_null_test(const fl_trace *trace, uint32_t node);
+/* Whether it compares a pointer that is then followed with null. */
+bool fl_is_null_test(const fl_model *model, uint32_t node);
 
 /* The odds for an input that is an address. */
 const fl_odds *fl_address_odds(const fl_trace *trace, uint32_t node, unsigned index, bool writes);

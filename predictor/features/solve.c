@@ -62,15 +62,18 @@ void fl_plan_solution(fl_model *model) {
 }
 
 static void add_ways_out(const fl_model *model, uint32_t node, fl_value *cycle) {
+    float sum = 0;
     FL_FOR_EACH(each, model->uses_of, node) {
         const fl_use *use = &g_array_index(model->uses, fl_use, *each);
         const fl_value *user = &model->values[use->rule->user];
         if (user->cycle != model->values[node].cycle) {
-            const float likely = MIN(user->bounding_harm, use->chances * user->harm);
+            const float likely = MIN(use->eventual * user->bounding_harm,
+                                     MAX(use->reach, use->coverage * use->chances) * user->harm);
             cycle->bounding_exit = MAX(cycle->bounding_exit, use->eventual * user->bounding_harm);
-            cycle->weighed_exit = MAX(cycle->weighed_exit, use->eventual * likely);
+            sum += likely;
         }
     }
+    cycle->weighed_exit = MAX(cycle->weighed_exit, sum);
 }
 
 /* A cycle keeps its bound only if its errors have enough chances to get past all that follows. */

@@ -35,6 +35,10 @@ static const float LOWEST_CEILING = 14;
 /* A residual that has shrunk is as much more sensitive to the state that it is the residual of. */
 static const float CANCELLATION = 1;
 
+/* Counts are estimates, and readers share the work. So a crash that takes an unlikely use is capped
+ * only at this many times its chance, and a cycle at this many times what gets out of it. */
+static const float CRASH_REACH = 2;
+static const float DOUBT = 5;
 static const float SETTLED = 0.01F;
 
 static bool stays_on_cycle(const fl_model *model, const fl_use *use) {
@@ -94,7 +98,8 @@ static bool update_classes(const fl_model *model, uint32_t node, fl_pass pass) {
         fl_classes_by(model, use->rule, &fates);
         gather(fates.sdc, reach_of(use, pass) * share_kept(model, use, pass), use->met, sums.sdc,
                largest.sdc);
-        gather(fates.crash, use->reach, use->met, sums.crash, largest.crash);
+        gather(fates.crash, use->reach, MIN(use->met, CRASH_REACH * use->reach), sums.crash,
+               largest.crash);
         const fl_class_fates *chosen = model->values[use->rule->user].classes;
         if (use->rule->is_choice && chosen) {
             gather(chosen->sdc, 0, use->met, sums.sdc, largest.sdc);
@@ -162,7 +167,9 @@ static bool update_real(const fl_model *model, uint32_t node, fl_pass pass) {
         }
         fl_ramps_add(&sdc, (fl_ramp){fate.sdc.chance * use->met, fate.sdc.gain},
                      reach_of(use, pass) / use->met);
-        fl_ramps_add(&crash, fate.crash, use->reach);
+        const float most = MIN(CRASH_REACH * use->reach, 1);
+        fl_ramps_add(&crash, (fl_ramp){fate.crash.chance * most, fate.crash.gain},
+                     use->reach / most);
         if (use->rule->is_choice) {
             fl_ramps_add(&sdc, user->real.sdc, 0);
         }
@@ -260,7 +267,7 @@ static float mean_harm(const fl_value *value) {
 static void keep_to_allowance(const fl_model *model, fl_value *value) {
     const fl_value *cycle = &model->values[value->cycle];
     const float allowance =
-        cycle->bounding_exit > 0 ? cycle->weighed_exit / cycle->bounding_exit : 1;
+        cycle->bounding_exit > 0 ? MIN(DOUBT * cycle->weighed_exit / cycle->bounding_exit, 1) : 1;
     const float most = allowance * value->bounding_harm;
     const float harm = mean_harm(value);
     if (harm > most) {

@@ -28,10 +28,11 @@ static void find_reference(product *a, double of_norms) {
         }
         a->row_limits[row] = of_norms * sqrt(a->row_limits[row]);
     }
-    for (size_t i = 0; i < a->k * a->n; i++) {
-        a->column_limits[i % a->n] += (double)a->w[i] * a->w[i];
-    }
     for (size_t column = 0; column < a->n; column++) {
+        for (size_t i = 0; i < a->k; i++) {
+            const double w = a->w[i * a->n + column];
+            a->column_limits[column] += w * w;
+        }
         a->column_limits[column] = sqrt(a->column_limits[column]);
     }
 }
