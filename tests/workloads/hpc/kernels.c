@@ -119,7 +119,7 @@ Test(kernels, bad_settings_are_refused_by_name) {
     static const char *const cases[][3] = {
         {"cg", "set=size=3", "settings are: matrix, n, tolerance, iterations"},
         {"cg", "set=n=2.5", "whole number from 2 to 400"},
-        {"cg", "set=matrix=@", "not a file"},
+        {"cg", "set=matrix=@", "not a regular file"},
         {"fft", "set=n=512", "power of 4"},
         {"lu", "set=n=100", "multiple of 32"},
     };

@@ -1,0 +1,4 @@
+if(NOT FAULTLINE_SANITIZE)
+  add_test(NAME manual COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/manual.py ${PROJECT_BINARY_DIR})
+  set_tests_properties(manual PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 600)
+endif()
