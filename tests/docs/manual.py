@@ -32,7 +32,7 @@ SMALLER = {
 }
 
 # Minutes of work, a GPU, a placeholder, or a file that a command of another kind makes.
-NOT_RUN = r"faultline (run|qualify|train) |MODEL|large\.h5|fleet\.h5"
+NOT_RUN = r"faultline (run|qualify|train) |MODEL|large\.h5|fleet\.h5|mine\.model"
 
 SOLVER = """#include <stdio.h>
 int main(int count, char **words) {
@@ -50,7 +50,8 @@ BEFORE = {
     "reports.md": [MODEL_RUN] * 5,
     "results-file.md": ["faultline inject gemm:8x8x8"] * 2,
     "programs.md": ["faultline-cc --no-injection -O2 solver.c -o plain && cp plain protected"],
-    "predictor.md": ["faultline-cc -O2 solver.c -o solver"],
+    "predictor.md": ["make CC=faultline-cc"],
+    "features.md": ["make CC=faultline-cc"],
     "your-kernel.md": [
         f"cc -O3 -shared -fPIC -I{ROOT}/include {ROOT}/examples/decay.c -o decay.so -lm"
     ],
