@@ -5,8 +5,8 @@
 /* With fewer effective events, their weights say too little about those of others. */
 #define FEW_EVENTS 5.0
 
-/* The heaviest event seen is seldom the heaviest that matters. With 1 here, 2% of simulated 99%
- * intervals lay below the truth; docs/sampling.md has the figures for this value. */
+/* The heaviest event seen is seldom the heaviest that matters. With 1 here, over 2% of simulated
+ * 99% intervals lay below the truth. */
 #define HEAVIER 2.5
 
 /* Trials without the event that are imagined beside the real ones, so that the variance is not 0
