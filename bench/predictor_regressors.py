@@ -74,7 +74,6 @@ class Regressor(ctypes.Structure):
         ("name", ctypes.c_char_p),
         ("fit", ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.POINTER(Fitting), ctypes.c_char_p)),
         ("hyperparameters", ctypes.c_char_p * 2),
-        ("setting_count", ctypes.c_uint32),
         ("settings", ctypes.c_double * 2 * 6),
     )
 

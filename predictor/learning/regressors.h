@@ -29,8 +29,8 @@ typedef struct {
     const char *name;
     fl_fitter *fit;
     const char *hyperparameters[2]; /* their names; NULL where there is none */
-    uint32_t setting_count;
     fl_hyperparameters settings[FL_MOST_SETTINGS];
+    uint32_t setting_count;
     bool is_bagged; /* by its nature, so that it is not bagged again */
 } fl_regressor;
 
