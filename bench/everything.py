@@ -122,12 +122,15 @@ def inputs(bench: Bench) -> Rows:
         theirs = seconds_of(lambda: vit_logits.load_pixels(files, resize))
         yield beside("Decode and resize an image, one core", ours / 200, "Pillow", theirs / 200)
 
-    calibration = ("--protect", "checksum", "--calibration-images", bench.images(20))
-    plain, protected = (bench.campaign(TINY, 1, 1, *more).seconds for more in ((), calibration))
-    passes = bench.run("verify", f"model:{TINY}", "--images", bench.images(20)).json[
-        "setup_seconds"
-    ]
-    yield beside("ViT-tiny: calibrate on 20 images", protected - plain, "`verify` on them", passes)
+    def calibrating(count: int) -> Cost:
+        folder = bench.images(count)
+        return bench.campaign(TINY, 2, 1, "--protect", "checksum", "--calibration-images", folder)
+
+    def classifying(count: int) -> Cost:
+        return bench.run("verify", f"model:{TINY}", "--images", bench.images(count))
+
+    ours, passes = ((run(50).seconds - run(10).seconds) / 40 for run in (calibrating, classifying))
+    yield beside("ViT-tiny: calibrate on one more image", ours, "classifying it", passes)
 
 
 def models(bench: Bench) -> Rows:
@@ -249,6 +252,7 @@ def stored(bench: Bench) -> Rows:
         "model:" + str(ROOT / "tests/fixtures/trained"),
         "--images",
         ROOT / "tests/fixtures/images",
+        *("--protect", "checksum"),
     )
     results = bench.scratch / "model.h5"
     seconds = measure(bench.program(), "inject", *trained, "-n", 100_000, "-o", results).seconds
@@ -293,7 +297,7 @@ def scaling(bench: Bench) -> Rows:
     cores = len(os.sched_getaffinity(0))
     campaigns: dict[str, Callable[[int], Cost]] = {
         "ViT-tiny": lambda jobs: bench.campaign(TINY, 10, 800, "-j", jobs),
-        "ViT-base": lambda jobs: bench.campaign(BASE, 1, 100, "-j", jobs),
+        "ViT-base": lambda jobs: bench.campaign(BASE, 2, 100, "-j", jobs),
         "`stencil`": lambda jobs: bench.run("inject", "stencil", "-n", 3000, "-j", jobs),
         "`cg`, instructions": lambda jobs: bench.run(
             "inject", "cg", "--fault-in", "instruction", "-n", 1500, "-j", jobs
