@@ -198,7 +198,9 @@ FL_REPLACES(pthread_cond_clockwait, wait_on_condition);
 static int wait_on_own_clock(pthread_cond_t *condition, pthread_mutex_t *mutex,
                              const struct timespec *deadline) {
     static __typeof__(&wait_on_own_clock) hidden;
-    hidden = hidden ? hidden : dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
+    if (!hidden) {
+        hidden = dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2");
+    }
     const clockid_t id = deadline->tv_sec > EPOCH / SECOND / 2 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     const int64_t left = time_until(id, deadline);
     const struct timespec real = real_deadline(id, left);
