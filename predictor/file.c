@@ -197,9 +197,15 @@ fl_predictor *fl_predictor_parse(GBytes *bytes, fl_error *error) {
     const char *data = g_bytes_get_data(bytes, &size);
     if (size < BODY_AT || strncmp(data, FIRST_LINE, HASH_AT) != 0) {
         const bool ours = size >= BODY_AT && strncmp(data, MAGIC, strlen(MAGIC)) == 0;
-        fl_error_set(error, FL_BAD_INPUT, "%s",
-                     ours ? "this predictor is of another version's format: train it again"
-                          : "this is not a predictor, which `faultline train -o FILE` writes");
+        if (ours) {
+            g_autofree char *version = g_strndup(data + strlen(MAGIC), BODY_AT - strlen(MAGIC));
+            fl_error_set(error, FL_BAD_INPUT,
+                         "this predictor has format version %.*s, and this Faultline reads 1",
+                         (int)strspn(version, "0123456789"), version);
+        } else {
+            fl_error_set(error, FL_BAD_INPUT,
+                         "this is not a predictor, which `faultline train -o FILE` writes");
+        }
         return NULL;
     }
     char hash[FL_KEY_SIZE];

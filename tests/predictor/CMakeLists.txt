@@ -1,5 +1,6 @@
 faultline_test(predictor
-  SOURCES commands.c data.c embedded.c intervals.c made_up.c regressors.c study.c ../cli/driver.c
+  SOURCES commands.c data.c embedded.c format.c intervals.c made_up.c regressors.c study.c
+    ../cli/driver.c
   LIBRARIES fl_learning fl_predictor)
 add_dependencies(test-predictor faultline)
 
