@@ -56,13 +56,13 @@ class Bench:
     def script(self, name: str, *arguments: object) -> Cost:
         return measure(sys.executable, ROOT / "bench" / name, *arguments)
 
-    def images(self, count: int) -> Path:
-        """The last `count` photographs, with no labels."""
-        folder = self.scratch / f"images-{count}"
+    def images(self, count: int, first: bool = False) -> Path:
+        """The last `count` photographs, or the first, with no labels."""
+        folder = self.scratch / f"images-{count}-{first}"
         if not folder.exists():
             folder.mkdir()
             photographs = sorted(self.options.images.resolve().glob("*.[jJ][pP]*[gG]"))
-            for file in photographs[-count:]:
+            for file in photographs[:count] if first else photographs[-count:]:
                 (folder / file.name).symlink_to(file)
         return folder
 
@@ -123,7 +123,7 @@ def inputs(bench: Bench) -> Rows:
         yield beside("Decode and resize an image, one core", ours / 200, "Pillow", theirs / 200)
 
     def calibrating(count: int) -> Cost:
-        folder = bench.images(count)
+        folder = bench.images(count, first=True)
         return bench.campaign(TINY, 2, 1, "--protect", "checksum", "--calibration-images", folder)
 
     def classifying(count: int) -> Cost:
