@@ -5,7 +5,7 @@ target_include_directories(fl_matrix_market PUBLIC ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(fl_matrix_market PUBLIC m)
 
 add_library(fl_hpc STATIC hpc.c instructions.c ${kernels})
-target_link_libraries(fl_hpc PUBLIC fl_stepped PRIVATE fl_matrix_market fl_program)
+target_link_libraries(fl_hpc PUBLIC fl_stepped fl_program PRIVATE fl_matrix_market)
 target_compile_options(fl_hpc PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)
 if(FAULTLINE_SANITIZE)
   target_compile_definitions(fl_hpc PRIVATE FL_BASELINE_ONLY)

@@ -4,16 +4,8 @@
 #include "harness/stepped/adapter.h"
 #include "harness/stepped/plugin.h"
 #include "workloads/hpc/hpc.h"
-#include "workloads/program/program.h"
 
 #include <inttypes.h>
-
-typedef struct {
-    fl_context *context;
-    const fl_experiment *asked;
-    fl_experiment *translated; /* the context's experiment while the program is open */
-    void *program;
-} kernel_program;
 
 static bool matches(const char *name) {
     return fl_hpc_workload.matches(name) || fl_plugin_workload.matches(name);
@@ -58,46 +50,23 @@ static char **runner_command(const fl_experiment *asked, const fl_kernel_run *ru
     return g_strv_builder_end(words);
 }
 
-static fl_experiment *translate(const fl_experiment *asked, char **command) {
-    fl_experiment *translated =
-        fl_experiment_new(asked->command, "--", command, fl_program_options);
-    fl_experiment_move(translated, asked->directory);
-    json_object_update(translated->given, asked->given);
-    json_object_del(translated->given, "set");
-    json_object_del(translated->given, "dtype");
-    json_object_del(translated->given, "fault-in");
-    json_object_del(translated->given, "tolerance");
-    json_object_set_new(translated->given, "pass", json_pack("[s]", FL_RUNNER_PASSED));
-    return translated;
-}
-
-void fl_kernel_program_close(void *opened) {
-    kernel_program *self = opened;
-    g_clear_pointer(&self->program, fl_program_workload.close);
-    self->context->experiment = self->asked;
-    fl_experiment_free(self->translated);
-    g_free(self);
-}
-
 void *fl_open_kernel_program(fl_context *context, const fl_kernel_run *run, fl_error *error) {
-    const fl_experiment *asked = context->experiment;
-    g_auto(GStrv) command = runner_command(asked, run, error);
+    static const char *const withheld[] = {"set", "dtype", "fault-in", "tolerance", NULL};
+    g_auto(GStrv) command = runner_command(context->experiment, run, error);
     if (!command) {
         return NULL;
     }
     json_auto_t *criterion = json_incref(json_object_get(context->facts, "criterion"));
-    kernel_program *self = g_new(kernel_program, 1);
-    *self = (kernel_program){context, asked, translate(asked, command), NULL};
-    context->experiment = self->translated;
-    self->program = fl_program_workload.open(context, error);
-    if (!self->program) {
+    const fl_program_request request = {
+        .command = command, .verdict = FL_RUNNER_PASSED, .withheld = withheld};
+    void *program = fl_program_open(context, &request, error);
+    if (!program) {
         fl_error_set(error, error->status, "%s, whose library must come from faultline-cc: %s",
-                     asked->workload, error->message);
-        fl_kernel_program_close(self);
+                     context->experiment->workload, error->message);
         return NULL;
     }
     json_object_set(context->facts, "criterion", criterion);
-    return self;
+    return program;
 }
 
 static void *open_kernel(fl_context *context, fl_error *error) {
@@ -117,18 +86,6 @@ static void *open_kernel(fl_context *context, fl_error *error) {
     return run_plainly(context, &run.is_finite, error)
                ? fl_open_kernel_program(context, &run, error)
                : NULL;
-}
-
-bool fl_kernel_program_verify(void *opened, bool *passed, fl_error *error) {
-    return fl_program_workload.verify(((kernel_program *)opened)->program, passed, error);
-}
-
-bool fl_kernel_program_golden(void *opened, fl_golden *found, fl_error *error) {
-    return fl_program_workload.golden(((kernel_program *)opened)->program, found, error);
-}
-
-bool fl_kernel_program_trials(void *opened, const fl_batch *batch, fl_error *error) {
-    return fl_program_workload.run_trials(((kernel_program *)opened)->program, batch, error);
 }
 
 const fl_workload fl_kernel_instruction_workload = {

@@ -2,7 +2,7 @@
  * built with faultline-cc, runs as a program under test. */
 #pragma once
 
-#include "harness/workload.h"
+#include "workloads/program/program.h"
 
 /* What faultline-kernel prints when the result verifies. */
 #define FL_RUNNER_PASSED "verification passed"
@@ -24,12 +24,6 @@ typedef struct {
 void *fl_open_kernel_program(fl_context *context, const fl_kernel_run *run, fl_error *error);
 
 bool fl_wants_instructions(const fl_experiment *experiment);
-bool fl_kernel_program_verify(void *opened, bool *passed, fl_error *error);
-bool fl_kernel_program_golden(void *opened, fl_golden *found, fl_error *error);
-bool fl_kernel_program_trials(void *opened, const fl_batch *batch, fl_error *error);
-void fl_kernel_program_close(void *opened);
 
 #define FL_KERNEL_PROGRAM_WORKLOAD                                                                 \
-    .cpu_only = true, .suits = fl_wants_instructions, .verify = fl_kernel_program_verify,          \
-    .golden = fl_kernel_program_golden, .run_trials = fl_kernel_program_trials,                    \
-    .close = fl_kernel_program_close
+    .cpu_only = true, .suits = fl_wants_instructions, FL_PROGRAM_FUNCTIONS

@@ -17,6 +17,7 @@ add_library(fl_program STATIC
   sandbox.c
   scratch.c
   sources.c
+  timing.c
   trace.c)
 target_link_libraries(fl_program PUBLIC fl_harness PRIVATE fl_features PkgConfig::seccomp)
 if(TARGET faultline-runtime)

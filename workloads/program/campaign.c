@@ -1,5 +1,6 @@
 /* Shares a batch of trials among -j lanes, each on a thread of its own. */
 #include "workloads/program/lane.h"
+#include "workloads/program/program.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -46,22 +47,23 @@ static void *run_lane(void *argument) {
     return NULL;
 }
 
-bool fl_run_program_trials(fl_program *program, const fl_batch *batch, fl_error *error) {
+bool fl_program_run_trials(void *opened, const fl_batch *batch, fl_error *error) {
+    fl_program *program = opened;
     g_autofree fl_fault *faults = g_memdup2(batch->faults, batch->count * sizeof *faults);
     qsort(faults, batch->count, sizeof *faults, by_position);
     queue work = {faults, batch->count, 0, ATOMIC_FLAG_INIT, error};
-    const size_t jobs = MIN(fl_option_count(program->context->experiment, "jobs"), batch->count);
+    const size_t jobs = MIN(fl_option_count(program->experiment, "jobs"), batch->count);
     g_autofree runner *runners = g_new0(runner, jobs);
-    size_t opened = 0;
+    size_t lanes = 0;
     bool well = true;
-    for (; well && opened < jobs; opened++) {
-        runners[opened] = (runner){{.program = program, .batch = batch}, &work, NULL};
-        well = fl_cell_open(&runners[opened].lane.cell, &program->sandbox, error);
+    for (; well && lanes < jobs; lanes++) {
+        runners[lanes] = (runner){{.program = program, .batch = batch}, &work, NULL};
+        well = fl_cell_open(&runners[lanes].lane.cell, &program->sandbox, error);
     }
     for (size_t i = 0; well && i < jobs; i++) {
         runners[i].thread = g_thread_new("lane", run_lane, &runners[i]);
     }
-    for (size_t i = 0; i < opened; i++) {
+    for (size_t i = 0; i < lanes; i++) {
         if (runners[i].thread) {
             g_thread_join(runners[i].thread);
         }

@@ -79,8 +79,8 @@ static bool judge_line(void *context, fl_line golden, fl_line other) {
     if (!difference.words_differ && durations && !(difference.changed & ~durations)) {
         return true;
     }
-    const bool tolerates = judge->tolerance.relative > 0 || judge->tolerance.absolute > 0;
-    if (tolerates && !difference.words_differ && !(difference.beyond_tolerance & ~durations)) {
+    if (judge->compares_numbers && !difference.words_differ &&
+        !(difference.beyond_tolerance & ~durations)) {
         state->cause = MAX(state->cause, FL_CAUSE_TOLERATED);
     } else if (state->cause < FL_CAUSE_WRONG_RESULT) {
         state->cause = has_not_finite(judge, other) && !has_not_finite(judge, golden)

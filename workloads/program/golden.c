@@ -16,7 +16,6 @@ enum {
     REPEATS = 2,
     THREADED_REPEATS = 5,
     SHOWN_DIFFERENCES = 4,
-    SHOWN_TAIL = 300,
     MEBIBYTE = 1 << 20,
 };
 
@@ -38,19 +37,6 @@ static void clear_run(clean_run *run) {
     g_clear_pointer(&run->threads, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(clean_run, clear_run)
-
-/* The end of what the program said, as a new clause for a message; or "". */
-static char *last_words(const fl_outputs *outputs) {
-    GBytes *said = fl_outputs_find(outputs, FL_STDERR);
-    said = said && g_bytes_get_size(said) > 0 ? said : fl_outputs_find(outputs, FL_STDOUT);
-    size_t size = 0;
-    const char *text = said ? g_bytes_get_data(said, &size) : NULL;
-    g_autofree char *tail =
-        g_strndup(size ? text + size - MIN(size, SHOWN_TAIL) : "", MIN(size, SHOWN_TAIL));
-    const char *line = strrchr(g_strchomp(tail), '\n');
-    return *tail ? g_strdup_printf("; its last line is \"%s\"", line ? line + 1 : tail)
-                 : g_strdup("");
-}
 
 static bool listen_to(fl_child *child, const fl_program *program, clean_run *run, fl_error *error) {
     const double timeout = program->sandbox.timeout;
@@ -83,7 +69,7 @@ static bool check_end(const fl_program *program, const clean_run *run, fl_error 
     const char *name = program->command[0];
     const int status = run->outputs.wait_status;
     g_autofree char *end = fl_describe_end(status);
-    g_autofree char *said = last_words(&run->outputs);
+    g_autofree char *said = fl_outputs_last_words(&run->outputs);
     if (!run->has_started && WEXITSTATUS(status) != 127) {
         return fl_fail(error, FL_BAD_INPUT,
                        "%s was not built with faultline-cc or faultline-c++ (or was built with "
@@ -133,7 +119,7 @@ static uint64_t allowance(uint64_t used, uint64_t extra) {
 }
 
 static void learn_from(fl_program *program, clean_run *run) {
-    const fl_experiment *experiment = program->context->experiment;
+    const fl_experiment *experiment = program->experiment;
     program->instructions = run->total;
     program->cpu_seconds = run->cpu_seconds;
     program->is_threaded = run->threads->len > 1 || run->finished.finished.had_unknown_threads;
@@ -157,6 +143,7 @@ static GBytes *run_described(const fl_program *program, fl_start start, clean_ru
     const int log = memfd_create("survey", MFD_CLOEXEC);
     if (log < 0 || fcntl(log, F_SETFL, O_APPEND) != 0) {
         fl_error_set(error, FL_CANNOT_RUN, "cannot make a file in memory: %s", g_strerror(errno));
+        close(log);
         return NULL;
     }
     const double began = fl_seconds();
@@ -302,7 +289,7 @@ static bool add_site(fl_program *program, const fl_shape *shape, fl_error *error
 /* A sample is one site, whose operands each draw a bit of their own width. An enumeration needs a
  * site for each width, since every bit of a narrow operand weighs more. */
 static bool find_sites(fl_program *program, fl_error *error) {
-    const fl_experiment *experiment = program->context->experiment;
+    const fl_experiment *experiment = program->experiment;
     const GPtrArray *shapes = program->catalog.shapes;
     bool well = fl_catalog_select(&program->catalog, experiment, error);
     if (!fl_option_flag(experiment, "exhaustive")) {
@@ -320,7 +307,7 @@ static bool find_sites(fl_program *program, fl_error *error) {
 static void add_notes(const fl_program *program, const clean_run *first) {
     fl_context *context = program->context;
     if (first->outputs.wait_status != 0) {
-        g_autofree char *said = last_words(&program->judge.golden);
+        g_autofree char *said = fl_outputs_last_words(&program->judge.golden);
         fl_note(context, "With no fault the program exits with status %d, taken as right%s.",
                 WEXITSTATUS(first->outputs.wait_status), said);
     }

@@ -47,7 +47,11 @@ static GRegex *compile_any(const json_t *patterns) {
     return patterns ? compile(g_string_append_c(any, ')')->str, NULL) : NULL;
 }
 
-void fl_judge_open(fl_judge *judge, const fl_experiment *experiment) {
+static bool has_tolerance(const fl_judge *judge) {
+    return judge->tolerance.relative > 0 || judge->tolerance.absolute > 0;
+}
+
+void fl_judge_open(fl_judge *judge, const fl_experiment *experiment, bool compares_numbers) {
     *judge = (fl_judge){
         .experiment = experiment,
         .required = compile_list(fl_option_list(experiment, "pass")),
@@ -61,6 +65,7 @@ void fl_judge_open(fl_judge *judge, const fl_experiment *experiment) {
         .durations = g_hash_table_new(NULL, NULL),
         .appended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
+    judge->compares_numbers = compares_numbers || has_tolerance(judge);
 }
 
 void fl_judge_close(fl_judge *judge) {
@@ -89,12 +94,8 @@ bool fl_judge_is_verdict(const fl_judge *judge, const char *text) {
     return any_matches(judge->required, text) || any_matches(judge->forbidden, text);
 }
 
-static bool has_tolerance(const fl_judge *judge) {
-    return judge->tolerance.relative > 0 || judge->tolerance.absolute > 0;
-}
-
 bool fl_judge_needs_golden_files(const fl_judge *judge) {
-    return has_tolerance(judge) || !fl_judge_has_verification(judge);
+    return judge->compares_numbers || !fl_judge_has_verification(judge);
 }
 
 static void add_clauses(GPtrArray *clauses, const fl_judge *judge, const char *option,
@@ -118,6 +119,8 @@ char *fl_judge_criterion(const fl_judge *judge) {
             clauses, g_strdup_printf("the golden output, with numbers within %g of their size or "
                                      "within %g",
                                      judge->tolerance.relative, judge->tolerance.absolute));
+    } else if (judge->compares_numbers) {
+        g_ptr_array_add(clauses, g_strdup("the golden output, with numbers equal in value"));
     } else if (!fl_judge_has_verification(judge)) {
         g_ptr_array_add(clauses, g_strdup("the golden stdout, stderr and files, exactly"));
     }

@@ -16,6 +16,7 @@ typedef struct {
     const char *check_command; /* may be NULL */
     const json_t *ignored_files;
     fl_tolerance tolerance;
+    bool compares_numbers; /* by value, within the tolerance, even beside a declared verification */
     fl_outputs golden;     /* set by the caller, and cleared with the judge */
     GHashTable *durations; /* an output and a line to a mask of the numbers there that are times */
     GHashTable *appended;  /* the name of an output to how many bytes it had before the run */
@@ -23,8 +24,8 @@ typedef struct {
 
 bool fl_check_regex(const char *text, fl_error *error);
 
-/* The experiment must outlive the judge. */
-void fl_judge_open(fl_judge *judge, const fl_experiment *experiment);
+/* The experiment must outlive the judge. A tolerance implies `compares_numbers`. */
+void fl_judge_open(fl_judge *judge, const fl_experiment *experiment, bool compares_numbers);
 void fl_judge_close(fl_judge *judge);
 
 /* Whether the program's own verification was declared. */

@@ -52,9 +52,9 @@ static fl_start aim(const attempt *run, uint64_t position, bool pooled) {
 
 static bool may_fork(const attempt *run) {
     const fl_program *program = run->lane->program;
-    return !run->lane->batch->explanation &&
-           !fl_option_flag(program->context->experiment, "naive") && run->population->is_steady &&
-           !program->is_threaded && !program->is_wrapped && !program->limits.starts_processes;
+    return !run->lane->batch->explanation && !fl_option_flag(program->experiment, "naive") &&
+           run->population->is_steady && !program->is_threaded && !program->is_wrapped &&
+           !program->limits.starts_processes;
 }
 
 /* An early stop never changes an outcome, so it is tried only while it pays. */
@@ -74,7 +74,7 @@ static uint64_t choose_window(const attempt *run) {
 static bool answer_reached(attempt *run, const fl_event *event, fl_error *error) {
     fl_lane *lane = run->lane;
     const fl_program *program = lane->program;
-    const fl_experiment *experiment = program->context->experiment;
+    const fl_experiment *experiment = program->experiment;
     fl_fault *fault = &run->trial->fault;
     run->operand = fl_catalog_operand(&program->catalog, event->reached.operand);
     fl_catalog_describe(&program->catalog, run->operand, event->reached.offset, run->trial->cells);
@@ -109,7 +109,7 @@ static bool take_delivery(attempt *run, const fl_event *event, fl_error *error) 
     run->trial->before = event->delivered.before;
     run->trial->after = event->delivered.after;
     /* Generous: arithmetic on subnormal numbers can be many times slower, and is no hang. */
-    const double factor = fl_option_real(program->context->experiment, "hang-factor");
+    const double factor = fl_option_real(program->experiment, "hang-factor");
     run->patience = (fl_patience){event->delivered.pid, 2 + 10 * factor * program->cpu_seconds,
                                   1 + factor * program->wall_seconds};
     if (!run->injection.waits_for_debugger) {
@@ -218,7 +218,7 @@ bool fl_lane_run(fl_lane *lane, const fl_fault *fault, fl_trial *trial, fl_error
     const fl_program *program = lane->program;
     const fl_population *population =
         &g_array_index(program->populations, fl_population, fault->site);
-    fl_random redraws = fl_random_stream(fl_option_count(program->context->experiment, "seed"),
+    fl_random redraws = fl_random_stream(fl_option_count(program->experiment, "seed"),
                                          "operand position", fault->trial);
     uint64_t position = fault->position;
     /* A run that varies may end before the position drawn. Drawing again keeps faults uniform over

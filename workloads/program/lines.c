@@ -107,9 +107,6 @@ static token next_token(const char **next, const char *end) {
 }
 
 static bool is_close(token golden, token other, fl_tolerance tolerance) {
-    if (tolerance.relative == 0 && tolerance.absolute == 0) {
-        return false;
-    }
     g_autofree char *left = g_strndup(golden.text, golden.length);
     g_autofree char *right = g_strndup(other.text, other.length);
     const double expected = g_ascii_strtod(left, NULL);

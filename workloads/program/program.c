@@ -1,19 +1,11 @@
 #include "workloads/program/program.h"
 
-#include "base/clock.h"
 #include "harness/store/description.h"
 #include "workloads/program/sources.h"
 #include "workloads/program/state.h"
 
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-typedef struct {
-    fl_program program;
-    char **baseline; /* the command line of the plain variant, or NULL */
-    fl_case timed;
-} workload;
 
 static bool matches(const char *name) {
     return strcmp(name, "--") == 0;
@@ -60,7 +52,7 @@ static void record_sites(fl_program *program) {
     }
     json_object_set_new(context->facts, "operands", json_integer((json_int_t)operands));
     json_object_set(context->facts, "labels", program->catalog.labels);
-    if (!fl_option_flag(context->experiment, "no-source")) {
+    if (!fl_option_flag(program->experiment, "no-source")) {
         fl_record_sources(context, &program->catalog);
     }
     json_object_set_new(
@@ -113,7 +105,7 @@ static void record_facts(fl_program *program) {
 }
 
 static bool prepare_trials(fl_program *program, fl_error *error) {
-    const fl_experiment *experiment = program->context->experiment;
+    const fl_experiment *experiment = program->experiment;
     const bool injects = experiment->command == FL_COMMAND_INJECT;
     const bool predicts = experiment->command == FL_COMMAND_PREDICT;
     if (!(predicts ? fl_trace_program(program, error) : fl_run_golden(program, injects, error))) {
@@ -133,20 +125,19 @@ static bool prepare_trials(fl_program *program, fl_error *error) {
     return true;
 }
 
-static bool prepare_timing(workload *self, fl_error *error) {
-    fl_context *context = self->program.context;
-    const char *baseline = fl_option_text(context->experiment, "baseline");
+static bool prepare_timing(fl_program *program, fl_error *error) {
+    const char *baseline = fl_option_text(program->experiment, "baseline");
     if (!baseline) {
-        return fl_option_is(context->experiment, "protect", "none") ||
+        return fl_option_is(program->experiment, "protect", "none") ||
                fl_fail(error, FL_BAD_INPUT,
                        "protection is built into a program, so name a build without it: "
                        "faultline bench --baseline ./plain -- ./protected");
     }
     g_autofree char *path = g_canonicalize_filename(baseline, NULL);
-    self->baseline = find_command(path, self->program.command, error);
-    hash_input(context, path);
-    json_object_set_new(context->facts, "protected", json_true());
-    return self->baseline != NULL;
+    program->baseline = find_command(path, program->command, error);
+    hash_input(program->context, path);
+    json_object_set_new(program->context->facts, "protected", json_true());
+    return program->baseline != NULL;
 }
 
 static void clear_population(void *element) {
@@ -155,9 +146,8 @@ static void clear_population(void *element) {
     g_clear_pointer(&population->threads, g_array_unref);
 }
 
-static void close_program(void *opened) {
-    workload *self = opened;
-    fl_program *program = &self->program;
+void fl_program_close(void *opened) {
+    fl_program *program = opened;
     g_array_unref(program->populations);
     g_array_unref(program->sites);
     fl_catalog_clear(&program->catalog);
@@ -167,42 +157,66 @@ static void close_program(void *opened) {
     }
     fl_sandbox_close(&program->sandbox);
     g_strfreev(program->command);
-    g_strfreev(self->baseline);
-    g_free(self);
+    g_strfreev(program->baseline);
+    fl_experiment_free(program->experiment);
+    g_free(program);
+}
+
+static fl_experiment *experiment_for(const fl_experiment *asked,
+                                     const fl_program_request *request) {
+    fl_experiment *experiment =
+        fl_experiment_new(asked->command, "--", request->command, fl_program_options);
+    json_object_update(experiment->given, asked->given);
+    for (const char *const *name = request->withheld; name && *name; name++) {
+        json_object_del(experiment->given, *name);
+    }
+    if (request->verdict) {
+        json_t *required = json_pack("[s]", request->verdict);
+        json_array_extend(required, json_object_get(experiment->given, "pass"));
+        json_object_set_new(experiment->given, "pass", required);
+    }
+    return experiment;
 }
 
 /* The fault-free runs come this early because only they show which files the program reads. */
-static void *open_program(fl_context *context, fl_error *error) {
-    const fl_experiment *experiment = context->experiment;
-    if (!experiment->arguments || !experiment->arguments[0]) {
-        fl_error_set(error, FL_BAD_INPUT, "a program's command line must follow --");
-        return NULL;
-    }
-    char **command = find_command(experiment->arguments[0], experiment->arguments, error);
+void *fl_program_open(fl_context *context, const fl_program_request *request, fl_error *error) {
+    char **command = find_command(request->command[0], request->command, error);
     if (!command) {
         return NULL;
     }
-    workload *self = g_new0(workload, 1);
-    fl_program *program = &self->program;
-    program->context = context;
-    program->command = command;
-    program->populations = g_array_new(false, false, sizeof(fl_population));
+    fl_experiment *experiment = experiment_for(context->experiment, request);
+    fl_program *program = g_new(fl_program, 1);
+    *program = (fl_program){
+        .context = context,
+        .experiment = experiment,
+        .command = command,
+        .populations = g_array_new(false, false, sizeof(fl_population)),
+        .sites = g_array_new(false, false, sizeof(fl_site)),
+    };
     g_array_set_clear_func(program->populations, clear_population);
-    program->sites = g_array_new(false, false, sizeof(fl_site));
-    fl_judge_open(&program->judge, experiment);
+    fl_judge_open(&program->judge, experiment, request->compares_output);
     if (!fl_sandbox_open(&program->sandbox, experiment, error) ||
         !fl_cell_open(&program->cell, &program->sandbox, error) ||
-        !(experiment->command == FL_COMMAND_BENCH ? prepare_timing(self, error)
+        !(experiment->command == FL_COMMAND_BENCH ? prepare_timing(program, error)
                                                   : prepare_trials(program, error))) {
-        close_program(self);
+        fl_program_close(program);
         return NULL;
     }
     hash_input(context, command[0]);
     hash_input(context, program->sandbox.input);
-    return self;
+    return program;
 }
 
-static bool verify(void *opened, bool *passed, G_GNUC_UNUSED fl_error *error) {
+static void *open_typed(fl_context *context, fl_error *error) {
+    char *const *command = context->experiment->arguments;
+    if (!command || !command[0]) {
+        fl_error_set(error, FL_BAD_INPUT, "a program's command line must follow --");
+        return NULL;
+    }
+    return fl_program_open(context, &(fl_program_request){.command = command}, error);
+}
+
+bool fl_program_verify(void *opened, bool *passed, G_GNUC_UNUSED fl_error *error) {
     const fl_program *program = opened;
     *passed = !program->objection;
     if (program->objection) {
@@ -211,11 +225,10 @@ static bool verify(void *opened, bool *passed, G_GNUC_UNUSED fl_error *error) {
     return true;
 }
 
-static bool golden(void *opened, fl_golden *found, fl_error *error) {
+bool fl_program_golden(void *opened, fl_golden *found, fl_error *error) {
     fl_program *program = opened;
     fl_error untraced;
-    if (fl_has_default_faults(program->context->experiment) &&
-        !fl_trace_program(program, &untraced)) {
+    if (fl_has_default_faults(program->experiment) && !fl_trace_program(program, &untraced)) {
         fl_note(program->context, "No features are stored: %s.", untraced.message);
     }
     *found = (fl_golden){(const fl_site *)(void *)program->sites->data, program->sites->len,
@@ -223,53 +236,6 @@ static bool golden(void *opened, fl_golden *found, fl_error *error) {
     return !program->objection ||
            fl_fail(error, FL_VERDICT_FAILED, "%s fails its verification with no fault: %s",
                    program->command[0], program->objection);
-}
-
-static bool run_trials(void *opened, const fl_batch *batch, fl_error *error) {
-    return fl_run_program_trials(opened, batch, error);
-}
-
-static bool run_once(const workload *self, fl_variant variant, fl_outputs *outputs,
-                     fl_error *error) {
-    const fl_program *program = &self->program;
-    char **command = variant == FL_PLAIN && self->baseline ? self->baseline : program->command;
-    fl_child child;
-    if (!fl_child_run(&child, &program->cell, &(fl_launch){.arguments = command}, error)) {
-        return false;
-    }
-    if (WIFSIGNALED(child.wait_status)) {
-        g_autofree char *end = fl_describe_end(child.wait_status);
-        return fl_fail(error, FL_BAD_INPUT, "%s crashes with no fault: it %s", command[0], end);
-    }
-    return !outputs || fl_outputs_read(outputs, program->cell.files, child.wait_status, error);
-}
-
-static bool cases(void *opened, const fl_case **found, size_t *count, fl_error *error) {
-    workload *self = opened;
-    g_auto(fl_outputs) plain = {0};
-    g_auto(fl_outputs) protected = {0};
-    if (self->baseline && (!run_once(self, FL_PLAIN, &plain, error) ||
-                           !run_once(self, FL_PROTECTED, &protected, error))) {
-        return false;
-    }
-    if (self->baseline && !fl_outputs_equal(&plain, &protected)) {
-        fl_note(self->program.context, "The program's output is not its baseline's.");
-    }
-    self->timed.name = self->program.context->experiment->arguments[0];
-    *found = &self->timed;
-    *count = 1;
-    return true;
-}
-
-static bool time_runs(void *opened, G_GNUC_UNUSED size_t index, fl_variant variant, uint64_t runs,
-                      double *seconds, fl_error *error) {
-    const double start = fl_seconds();
-    bool well = true;
-    for (uint64_t i = 0; well && i < runs; i++) {
-        well = run_once(opened, variant, NULL, error);
-    }
-    *seconds = fl_seconds() - start;
-    return well;
 }
 
 static const fl_example examples[] = {
@@ -283,11 +249,6 @@ const fl_workload fl_program_workload = {
     .options = fl_program_options,
     .cpu_only = true,
     .matches = matches,
-    .open = open_program,
-    .verify = verify,
-    .golden = golden,
-    .run_trials = run_trials,
-    .cases = cases,
-    .time = time_runs,
-    .close = close_program,
+    .open = open_typed,
+    FL_PROGRAM_FUNCTIONS,
 };

@@ -11,6 +11,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+enum {
+    SHOWN_TAIL = 300
+};
+
 typedef DIR listing;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(listing, closedir)
 
@@ -47,10 +51,12 @@ static bool add_output(fl_outputs *outputs, int folder, const char *key, const c
     }
     const int file = open_to_read(folder, key);
     g_autoptr(GMappedFile) mapped = file < 0 ? NULL : g_mapped_file_new_from_fd(file, false, NULL);
+    if (file >= 0) {
+        close(file);
+    }
     if (!mapped) {
         return false;
     }
-    close(file);
     const fl_output output = {g_strdup(name), g_mapped_file_get_bytes(mapped)};
     g_array_append_val(outputs->files, output);
     outputs->largest = MAX(outputs->largest, g_bytes_get_size(output.contents));
@@ -118,6 +124,18 @@ bool fl_outputs_equal(const fl_outputs *left, const fl_outputs *right) {
                 g_bytes_equal(fl_outputs_at(left, i)->contents, fl_outputs_at(right, i)->contents);
     }
     return equal;
+}
+
+char *fl_outputs_last_words(const fl_outputs *outputs) {
+    GBytes *said = fl_outputs_find(outputs, FL_STDERR);
+    said = said && g_bytes_get_size(said) > 0 ? said : fl_outputs_find(outputs, FL_STDOUT);
+    size_t size = 0;
+    const char *text = said ? g_bytes_get_data(said, &size) : NULL;
+    g_autofree char *tail =
+        g_strndup(size ? text + size - MIN(size, SHOWN_TAIL) : "", MIN(size, SHOWN_TAIL));
+    const char *line = strrchr(g_strchomp(tail), '\n');
+    return *tail ? g_strdup_printf("; its last line is \"%s\"", line ? line + 1 : tail)
+                 : g_strdup("");
 }
 
 int fl_scratch_make(int parent, const char *name, fl_error *error) {

@@ -37,6 +37,9 @@ GBytes *fl_outputs_find(const fl_outputs *outputs, const char *name);
 /* Whether both have the same files, byte for byte. */
 bool fl_outputs_equal(const fl_outputs *left, const fl_outputs *right);
 
+/* The end of what the program said, as a new clause for a message; or "". */
+char *fl_outputs_last_words(const fl_outputs *outputs);
+
 /* Makes a folder in `parent`, and returns a new descriptor or -1. */
 int fl_scratch_make(int parent, const char *name, fl_error *error);
 void fl_scratch_empty(int folder);

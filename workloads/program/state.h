@@ -12,8 +12,7 @@ typedef struct {
     GArray *threads;       /* a uint64_t for each: its operands */
     uint64_t total;
     bool is_steady; /* each thread had the same number in every fault-free run */
-    bool
-        is_scaled; /* positions are below FL_SCALED_POPULATION, and stand for shares of the total */
+    bool is_scaled; /* positions are shares of the total, in parts of FL_SCALED_POPULATION */
 } fl_population;
 
 /* A run's key and its replay need a population that is the same each time, which threads deny. */
@@ -21,7 +20,8 @@ typedef struct {
 
 typedef struct {
     fl_context *context;
-    char **command; /* with the program's path first */
+    fl_experiment *experiment; /* the context's, in a program's own options */
+    char **command;            /* with the program's path first */
     fl_sandbox sandbox;
     fl_run_cell cell; /* for fault-free runs */
     fl_judge judge;
@@ -40,6 +40,10 @@ typedef struct {
 
     GArray *populations; /* of fl_population */
     GArray *sites;       /* of fl_site, in the same order */
+
+    /* For `bench`. */
+    char **baseline; /* the command line of the plain variant, or NULL */
+    fl_case timed;
 } fl_program;
 
 /* golden.c: the first fault-free run, and those that show whether runs are alike. With `injects`,
@@ -55,6 +59,3 @@ bool fl_trace_program(fl_program *program, fl_error *error);
 
 /* Whether the experiment's faults are those that the features describe. */
 bool fl_has_default_faults(const fl_experiment *experiment);
-
-/* campaign.c */
-bool fl_run_program_trials(fl_program *program, const fl_batch *batch, fl_error *error);

@@ -42,7 +42,7 @@ bool fl_trace_program(fl_program *program, fl_error *error) {
     }
     json_object_update_new(program->context->facts, facts);
     json_object_set_new(program->context->facts, "trace_seconds", json_real(seconds));
-    if (program->is_threaded && program->context->experiment->command == FL_COMMAND_PREDICT) {
+    if (program->is_threaded && program->experiment->command == FL_COMMAND_PREDICT) {
         fl_note(program->context,
                 "Only the main thread was traced, so the rates are those of its share of the work. "
                 "With one thread, as under OMP_NUM_THREADS=1, that is all of it.");

@@ -180,3 +180,9 @@ Test(program_campaigns, bench_pairs_a_protected_build_with_its_baseline) {
     expect_message(2, "bench --protect duplicate -- ./protected", "--baseline");
     expect_message(2, "inject -- ./protected", "not built with faultline-cc");
 }
+
+Test(program_campaigns, bench_says_so_if_the_program_that_it_times_fails) {
+    build("-O2", "int main(void) { fputs(\"no input\\n\", stderr); return 4; }\n");
+    json_auto_t *run = json_of(0, "bench --pairs 4 --seconds 0.01 -- ./p");
+    cr_expect(strstr(text(run, "notes.0"), "status 4; its last line is \"no input\""));
+}
