@@ -1,6 +1,7 @@
 #include "workloads/program/lines.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -106,12 +107,14 @@ static token next_token(const char **next, const char *end) {
     return found;
 }
 
+/* A long double tells all 64-bit integers apart. The margin admits a decimal difference of exactly
+ * the tolerance, whichever way the three numbers round to binary. */
 static bool is_close(token golden, token other, fl_tolerance tolerance) {
     g_autofree char *left = g_strndup(golden.text, golden.length);
     g_autofree char *right = g_strndup(other.text, other.length);
-    const double expected = g_ascii_strtod(left, NULL);
-    return isfinite(expected) && fabs(g_ascii_strtod(right, NULL) - expected) <=
-                                     fmax(tolerance.absolute, tolerance.relative * fabs(expected));
+    const long double expected = strtold(left, NULL);
+    const long double allowed = fmaxl(tolerance.absolute, tolerance.relative * fabsl(expected));
+    return isfinite(expected) && fabsl(strtold(right, NULL) - expected) <= allowed * (1 + 1e-9L);
 }
 
 fl_line_difference fl_compare_lines(fl_line golden, fl_line other, fl_tolerance tolerance) {

@@ -91,6 +91,21 @@ Test(program_rates, a_tolerance_admits_the_low_bits_of_a_mantissa) {
     cr_expect_eq(count_where(trials, "cause", "not_finite"), 1); /* bit 62 makes infinity */
 }
 
+/* A double would lose the lowest eleven bits of this checksum. */
+Test(program_rates, an_absolute_tolerance_hides_no_bit_of_a_64_bit_integer) {
+    build("-O2", "volatile unsigned long sum = 0xc000000000000000;\n"
+                 "int main(void) { printf(\"%lu\\n\", sum); }\n");
+    expect_rates("--exhaustive --classes load --absolute-tolerance 1e-9 -- ./p", 1, 0);
+}
+
+/* Bit 0 turns 100.003 into 100.002, and bit 1 into 100.001. In binary the first gap is above 0.001.
+ */
+Test(program_rates, a_difference_of_exactly_the_tolerance_is_admitted) {
+    build("-O2", "volatile int last = 3;\nint main(void) { printf(\"100.00%d\\n\", last); }\n");
+    expect_rates("--exhaustive --classes load --bits 0-1 --absolute-tolerance 0.001 -- ./p", 0.5,
+                 0);
+}
+
 Test(program_rates, each_lane_of_a_vector_is_an_operand) {
     build("-O2", "typedef int four __attribute__((vector_size(16)));\n"
                  "volatile four input = {1, 2, 3, 4};\n"
