@@ -1,5 +1,6 @@
 #include "compiler/jobs.h"
 
+#include <signal.h>
 #include <string.h>
 
 static bool has(char *const *command, const char *argument) {
@@ -79,12 +80,29 @@ bool fl_jobs_generate_code(const fl_jobs *jobs) {
     return any;
 }
 
+static void hold_no_signal(G_GNUC_UNUSED void *unused) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static bool is_interrupted(void) {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGHUP) || sigismember(&pending, SIGINT) ||
+           sigismember(&pending, SIGTERM);
+}
+
 static bool run(char **command, fl_error *error) {
+    if (is_interrupted()) {
+        return fl_fail(error, FL_CANNOT_RUN, "it was interrupted");
+    }
     g_autoptr(GError) failure = NULL;
     int status = 0;
     const GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    if (g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, NULL, NULL, &status, &failure) &&
+    if (g_spawn_sync(NULL, command, NULL, flags, hold_no_signal, NULL, NULL, NULL, &status,
+                     &failure) &&
         g_spawn_check_wait_status(status, &failure)) {
         return true;
     }

@@ -19,6 +19,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_jobs, fl_jobs_clear)
 
 bool fl_jobs_generate_code(const fl_jobs *jobs);
 
-/* Stops at the first job that fails. The message is empty if that job has given its own. */
+/* Stops at the first job that fails, or once SIGHUP, SIGINT or SIGTERM is pending; the jobs
+ * themselves block no signal. The message is empty if a job has given its own. */
 bool fl_jobs_run(const fl_jobs *jobs, const char *folder, fl_instrument_options options,
                  fl_error *error);

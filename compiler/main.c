@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,8 +24,8 @@ static char **parse_arguments(const char *clang, char *const *arguments,
         const char *word = *arguments;
         if (strcmp(word, "--duplicate") == 0 || g_str_has_prefix(word, "--duplicate=")) {
             g_strfreev(options->duplicated);
-            options->duplicated =
-                g_strsplit(strchr(word, '=') ? strchr(word, '=') + 1 : "*", ",", -1);
+            options->duplicated = g_regex_split_simple(
+                " *, *", strchr(word, '=') ? strchr(word, '=') + 1 : "*", G_REGEX_RAW, 0);
         } else if (strcmp(word, "--no-injection") == 0) {
             options->injection = false;
         } else if (strcmp(word, "-static") == 0 || strcmp(word, "-static-pie") == 0) {
@@ -47,13 +48,31 @@ static char **parse_arguments(const char *clang, char *const *arguments,
     return g_strv_builder_end(builder);
 }
 
-static void remove_folder(const char *folder) {
+/* Holds back the signals that stop a build, and returns the mask as it was. */
+static sigset_t hold_signals(void) {
+    static const int stopping[] = {SIGHUP, SIGINT, SIGTERM};
+    sigset_t held;
+    sigemptyset(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(stopping); i++) {
+        struct sigaction action;
+        if (sigaction(stopping[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            sigaddset(&held, stopping[i]);
+        }
+    }
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &held, &before);
+    return before;
+}
+
+/* A signal that was held back then ends the process. */
+static void clean_up(const char *folder, const sigset_t *mask) {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_remove(path);
     }
     g_rmdir(folder);
+    sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
 static void print_jobs(const fl_jobs *jobs) {
@@ -80,6 +99,7 @@ int main(int count, char **arguments) {
     g_auto(GStrv) command = parse_arguments(clang, arguments + (count > 0), &options);
     G_GNUC_UNUSED g_auto(GStrv) duplicated = options.duplicated;
 
+    const sigset_t mask = hold_signals();
     g_autoptr(GError) failure = NULL;
     g_autofree char *folder = g_dir_make_tmp("faultline-cc-XXXXXX", &failure);
     if (!folder) {
@@ -90,7 +110,7 @@ int main(int count, char **arguments) {
     if (has(command, "-###") || !fl_jobs_list(&jobs, command, folder) ||
         !fl_jobs_generate_code(&jobs)) {
         /* Linking, preprocessing, a question or a mistake: Clang does it unaided. */
-        remove_folder(folder);
+        clean_up(folder, &mask);
         fflush(stdout);
         execv(command[0], command);
         fprintf(stderr, "%s: error: cannot run %s: %s\n", name, command[0], g_strerror(errno));
@@ -101,9 +121,9 @@ int main(int count, char **arguments) {
         print_jobs(&jobs); /* CMake and libtool learn the implicit libraries from them */
     }
     const bool done = fl_jobs_run(&jobs, folder, options, &error);
+    clean_up(folder, &mask);
     if (!done && error.message[0]) {
         fprintf(stderr, "%s: error: %s\n", name, error.message);
     }
-    remove_folder(folder);
     return done ? 0 : 1;
 }

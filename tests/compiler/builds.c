@@ -62,3 +62,18 @@ Test(compiler_builds, probes_such_as_those_of_configure_get_the_answers_of_clang
         "faultline-cc -S unlinked.c; faultline-cc -c unlinked.s; ls *.o\n");
     cr_expect_str_eq(output, "42\n3\n1\nfailed\nfailed\nfailed\nfailed\nunlinked.o\n");
 }
+
+/* Opening the pipe waits until Clang reads its source. */
+Test(compiler_builds, an_interrupted_compiler_leaves_no_temporary_file) {
+    g_autofree char *output = shell_output("mkdir temporary; mkfifo slow.c\n"
+                                           "TMPDIR=$PWD/temporary setsid faultline-cc -c slow.c &\n"
+                                           "exec 3>slow.c; kill -TERM -$!\n"
+                                           "wait $! 2>/dev/null || echo $?; ls temporary\n");
+    cr_expect_str_eq(output, "143\n");
+}
+
+Test(compiler_builds, spaces_may_follow_the_commas_of_duplicate) {
+    write_file("two.c", "int one(int x) { return x + 1; }\nint two(int x) { return x * 3; }\n");
+    shell("faultline-cc -O2 -c two.c --duplicate=one,two -o plain.o && "
+          "faultline-cc -O2 -c two.c '--duplicate=one, two' -o spaced.o && cmp plain.o spaced.o");
+}
