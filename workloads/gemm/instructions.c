@@ -9,6 +9,15 @@ static bool matches(const char *name) {
     return fl_gemm_workload.matches(name);
 }
 
+/* Training tells programs apart by it, and another tolerance gives other rates. */
+static json_t *criterion_of(const fl_experiment *asked) {
+    const char *usual = "every output within tolerance of a higher-precision product";
+    return fl_option_given(asked, "tolerance")
+               ? json_sprintf("%s, with %g of a typical output to spare", usual,
+                              fl_option_real(asked, "tolerance"))
+               : json_string(usual);
+}
+
 static void *open_loops(fl_context *context, fl_error *error) {
     const fl_experiment *asked = context->experiment;
     fl_gemm_shape shapes[FL_MOST_SHAPES];
@@ -28,8 +37,7 @@ static void *open_loops(fl_context *context, fl_error *error) {
     json_auto_t *settings =
         json_pack("[oooo]", json_sprintf("m=%zu", shapes->m), json_sprintf("k=%zu", shapes->k),
                   json_sprintf("n=%zu", shapes->n), json_sprintf("tolerance=%s", tolerance));
-    json_object_set_new(context->facts, "criterion",
-                        json_string("every output within tolerance of a higher-precision product"));
+    json_object_set_new(context->facts, "criterion", criterion_of(asked));
     fl_note(context,
             "The product is three plain loops built with faultline-cc, not the library's.");
     const fl_kernel_run run = {.name = "gemm", .settings = settings, .is_finite = true};
