@@ -1,7 +1,6 @@
 #include "workloads/gemm/trials.h"
 
-#include <math.h>
-#include <string.h>
+#include "workloads/gemm/damage.h"
 
 enum {
     ROW,
@@ -29,60 +28,14 @@ typedef struct {
     char *host_y;
 } campaign;
 
-typedef struct {
-    int64_t changed;
-    double excess;
-    bool not_finite;
-} damage;
-
 static size_t struck_columns(const campaign *run) {
     const size_t columns = run->target == FL_IN_OUTPUT ? run->gemm->shape.n : run->gemm->shape.k;
     g_assert(columns > 0);
     return columns;
 }
 
-/* Only elements that left their golden bits need judging: the others have passed. */
-static void assess_element(const fl_gemm *gemm, size_t row, size_t column, const char *result,
-                           damage *found) {
-    const uint64_t bits = fl_bits_at(gemm->y_type, result, column);
-    if (bits != fl_bits_at(gemm->y_type, gemm->host_y, row * gemm->shape.n + column)) {
-        const double value = fl_dtype_decode(gemm->y_type, bits);
-        const double excess = fl_reference_excess(gemm->reference, row, column, value);
-        found->changed++;
-        found->excess = MAX(found->excess, excess);
-        found->not_finite |= !isfinite(value);
-    }
-}
-
-static void assess_row(const fl_gemm *gemm, size_t row, const char *result, damage *found) {
-    enum {
-        STRIDE = 32
-    };
-    const size_t size = fl_dtype_size(gemm->y_type);
-    const char *golden = (const char *)gemm->host_y + row * gemm->y_bytes;
-    for (size_t first = 0; first < gemm->shape.n; first += STRIDE) {
-        const size_t end = MIN(first + STRIDE, gemm->shape.n);
-        if (memcmp(result + first * size, golden + first * size, (end - first) * size) == 0) {
-            continue;
-        }
-        for (size_t j = first; j < end; j++) {
-            assess_element(gemm, row, j, result, found);
-        }
-    }
-}
-
-static uint8_t cause_of(damage found) {
-    if (found.not_finite) {
-        return FL_CAUSE_NOT_FINITE;
-    }
-    if (found.excess > 1) {
-        return FL_CAUSE_WRONG_RESULT;
-    }
-    return found.changed ? FL_CAUSE_TOLERATED : FL_CAUSE_IDENTICAL;
-}
-
-static void record(const campaign *run, fl_trial *trial, damage found) {
-    trial->cause = cause_of(found);
+static void record(const campaign *run, fl_trial *trial, fl_damage found) {
+    trial->cause = fl_damage_cause(found);
     trial->protected_cause = trial->cause;
     trial->cells[ROW].integer = (int64_t)(trial->fault.position / struck_columns(run));
     trial->cells[COLUMN].integer = (int64_t)(trial->fault.position % struck_columns(run));
@@ -135,12 +88,12 @@ static bool run_whole(campaign *run, fl_variant variant, fl_error *error) {
     return run->target == FL_IN_INPUT || strike(run, run->rows, 1, error);
 }
 
-static damage assess_whole(const campaign *run) {
+static fl_damage assess_whole(const campaign *run) {
     const fl_gemm *gemm = run->gemm;
     gemm->device->ops->download(gemm->device, run->host_y, gemm->y, gemm->shape.m * gemm->y_bytes);
-    damage found = {0};
+    fl_damage found = {0};
     for (size_t row = 0; row < gemm->shape.m; row++) {
-        assess_row(gemm, row, run->host_y + row * gemm->y_bytes, &found);
+        fl_assess_row(gemm, row, run->host_y + row * gemm->y_bytes, &found);
     }
     return found;
 }
@@ -168,7 +121,7 @@ static bool run_naive(campaign *run, fl_error *error) {
     if (alarmed && gemm->replays) {
         fl_gemm_run(gemm, FL_PROTECTED);
     }
-    trial->protected_cause = cause_of(assess_whole(run));
+    trial->protected_cause = fl_damage_cause(assess_whole(run));
     return true;
 }
 
@@ -206,8 +159,8 @@ static bool run_rows(campaign *run, size_t count, fl_error *error) {
 #pragma omp parallel for if (run->target == FL_IN_INPUT)
     for (size_t i = 0; i < count; i++) {
         fl_trial *trial = &run->trials[i];
-        damage found = {0};
-        assess_row(gemm, run->rows[i], run->host_y + i * gemm->y_bytes, &found);
+        fl_damage found = {0};
+        fl_assess_row(gemm, run->rows[i], run->host_y + i * gemm->y_bytes, &found);
         record(run, trial, found);
         record_alarm(gemm, trial, protect && fl_any_alarm(run->alarms + i, 1));
     }
@@ -267,9 +220,9 @@ static void run_columns(campaign *run, size_t count) {
     }
     for (size_t i = 0; i < count; i++) {
         fl_trial *trial = &run->trials[i];
-        damage found = {0};
+        fl_damage found = {0};
         for (size_t row = 0; row < m; row++) {
-            assess_element(gemm, row, run->rows[i], run->host_y + row * gemm->y_bytes, &found);
+            fl_assess_element(gemm, row, run->rows[i], run->host_y + row * gemm->y_bytes, &found);
         }
         record(run, trial, found);
         record_alarm(gemm, trial,
