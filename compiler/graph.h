@@ -49,7 +49,6 @@ typedef enum {
     FL_OP_CALL, /* detail: the symbol in the text; or FL_NONE, and the last input is the callee */
     FL_OP_RETURN,
     FL_OP_UNREACHABLE,
-    FL_OP_COUNT,
 } fl_operation;
 
 typedef enum {

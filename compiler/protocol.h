@@ -38,7 +38,6 @@ typedef enum {
     FL_CLASS_MOVE,
     FL_CLASS_BRANCH,
     FL_CLASS_CALL,
-    FL_CLASS_COUNT,
 } fl_instruction_class;
 
 typedef enum {

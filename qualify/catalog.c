@@ -2,8 +2,12 @@
 
 #include <string.h>
 
+bool fl_test_is_product(const fl_test *test) {
+    return test->open == fl_open_exact || test->open == fl_open_load;
+}
+
 static void add(GArray *tests, fl_test test) {
-    const bool is_product = test.open == fl_open_exact || test.open == fl_open_load;
+    const bool is_product = fl_test_is_product(&test);
     g_snprintf(test.name, sizeof test.name, "%s%s%s%s%s", test.family, is_product ? "-" : "",
                is_product ? fl_dtype_name(test.dtype) : "", test.member ? "-" : "",
                test.member ?: "");

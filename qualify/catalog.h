@@ -20,6 +20,8 @@ typedef struct fl_test {
 /* A new array of every fl_test, whether or not a device supports its type. */
 GArray *fl_catalog(void);
 
+bool fl_test_is_product(const fl_test *test);
+
 /* `patterns` are globs with commas between them, for a test's name or family; NULL for all. */
 bool fl_test_is_chosen(const fl_test *test, const char *patterns);
 

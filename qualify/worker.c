@@ -141,7 +141,7 @@ static json_t *choose_tests(const worker_state *worker, GArray *tests) {
     json_t *records = json_array();
     for (guint i = 0; i < tests->len;) {
         const fl_test *test = &g_array_index(tests, fl_test, i);
-        const bool is_product = test->open == fl_open_exact || test->open == fl_open_load;
+        const bool is_product = fl_test_is_product(test);
         const char *absence = is_product && !device->ops->supports(device, test->dtype)
                                   ? "unsupported"
                               : fl_test_is_chosen(test, patterns) ? NULL

@@ -2,12 +2,19 @@
 
 #include <math.h>
 
-/* Light operands are taken in turn, each for those before it, so that about this many are looked
- * at.
- */
+/* About this many operands are looked at: a light one stands for those passed over before it. */
 enum {
     MOST_OPERANDS = 3000
 };
+
+typedef struct {
+    uint32_t node;
+    uint32_t operand;
+    double weight; /* its dynamic lanes */
+    fl_chances chances;
+    float tolerated_mantissa;
+    uint8_t reaches;
+} operand_estimate;
 
 typedef struct {
     const fl_model *model;
@@ -31,8 +38,8 @@ static void add_operand(survey *self, uint32_t node, uint32_t operand, const fl_
     }
     const fl_values values = fl_operand_values(trace, operand);
     const fl_value *value = &model->values[rule ? rule->user : node];
-    fl_operand_estimate estimate = {node, operand, weight,
-                                    .reaches = rule ? fl_reach_by(model, rule) : value->reaches};
+    operand_estimate estimate = {node, operand, weight,
+                                 .reaches = rule ? fl_reach_by(model, rule) : value->reaches};
     if (fl_is_real(values.type)) {
         const fl_real_fate fate =
             rule ? fl_real_by(model, rule, fl_spread_among(&values).size) : value->real;
@@ -49,9 +56,10 @@ static void add_operand(survey *self, uint32_t node, uint32_t operand, const fl_
     g_array_append_val(self->estimates, estimate);
 }
 
-GArray *fl_estimate_operands(const fl_model *model) {
+/* A new array. Operands that together are a negligible part of the run are left out. */
+static GArray *estimate_operands(const fl_model *model) {
     const fl_trace *trace = model->trace;
-    survey self = {model, g_array_new(false, false, sizeof(fl_operand_estimate)), 0, 0};
+    survey self = {model, g_array_new(false, false, sizeof(operand_estimate)), 0, 0};
     uint32_t executed = 0;
     for (uint32_t i = 0; i < trace->segment_count; i++) {
         self.step += trace->segments[i].exposed * trace->segments[i].operand_count / MOST_OPERANDS;
@@ -103,10 +111,10 @@ static kind kind_of(const fl_code_operand *operand) {
 
 static totals add_up(const fl_model *model) {
     const fl_trace *trace = model->trace;
-    g_autoptr(GArray) estimates = fl_estimate_operands(model);
+    g_autoptr(GArray) estimates = estimate_operands(model);
     totals sums = {0};
     for (guint i = 0; i < estimates->len; i++) {
-        const fl_operand_estimate *each = &g_array_index(estimates, fl_operand_estimate, i);
+        const operand_estimate *each = &g_array_index(estimates, operand_estimate, i);
         const fl_operation operation = trace->nodes[each->node].operation;
         const kind is = kind_of(&trace->operands[each->operand]);
         sums.all += each->weight;

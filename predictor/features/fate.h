@@ -38,7 +38,7 @@ typedef struct {
     float size;     /* log2 of a usual real */
     uint8_t count;
     uint8_t lowest;            /* the lowest bit in which integers differ */
-    uint8_t classes[FL_PICKS]; /* of their differences*/
+    uint8_t classes[FL_PICKS]; /* of their differences */
 } fl_spread;
 
 /* Of each value in `left` from its partner in `right`. */

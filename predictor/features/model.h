@@ -121,10 +121,9 @@ typedef struct {
     const fl_flow *flow;
     const fl_judging *judging;
     bool knows_verdict; /* some constant text in the program is the verdict */
-    double
-        negligible; /* a segment's dynamic operands, up to which no fault is taken to fall there */
-    fl_value *values; /* of each node, and then of each segment that starts a function */
-    fl_rule *rules;   /* of each input */
+    double negligible;  /* no fault is taken to fall in a segment with so few dynamic operands */
+    fl_value *values;   /* of each node, and then of each segment that starts a function */
+    fl_rule *rules;     /* of each input */
     GArray *uses;
     fl_lists uses_of; /* each node */
     GArray *influences;

@@ -1,5 +1,7 @@
 #include "predictor/features/trace.h"
 
+#include "compiler/survey.h"
+
 #include <string.h>
 
 /* The tables, while modules are still being added to them. */
@@ -257,17 +259,14 @@ static void clear_map(void *element) {
 }
 
 static bool read_entries(reader *self, GBytes *survey) {
-    size_t left = 0;
-    const char *next = g_bytes_get_data(survey, &left);
-    for (fl_survey_entry entry; left >= sizeof entry; next += entry.size, left -= entry.size) {
-        memcpy(&entry, next, sizeof entry);
-        next += sizeof entry;
-        left -= sizeof entry;
-        if (entry.size > left || !read_entry(self, entry.kind, next, entry.size)) {
+    fl_survey_reader records = {g_bytes_get_data(survey, NULL), .left = g_bytes_get_size(survey)};
+    while (fl_survey_next(&records)) {
+        if (!read_entry(self, records.entry.kind, records.contents, records.entry.size)) {
             return false;
         }
     }
-    return self->trace->maps->len > 0 && self->first_successors->len == self->segments->len;
+    return records.left == 0 && self->trace->maps->len > 0 &&
+           self->first_successors->len == self->segments->len;
 }
 
 fl_trace *fl_trace_read(GBytes *survey) {

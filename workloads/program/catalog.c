@@ -1,5 +1,6 @@
 #include "workloads/program/catalog.h"
 
+#include "compiler/survey.h"
 #include "harness/store/description.h"
 #include "harness/store/files.h"
 
@@ -43,6 +44,21 @@ static void add_operands(fl_catalog *catalog, const char *bytes, size_t size) {
     }
 }
 
+static void add_record(fl_catalog *catalog, fl_survey_entry entry, const char *contents) {
+    if (entry.kind == FL_SURVEY_MODULE) {
+        fl_module_header header;
+        memcpy(&header, contents, sizeof header);
+        catalog->is_duplicated |= header.is_duplicated != 0;
+    } else if (entry.kind == FL_SURVEY_OPERANDS) {
+        add_operands(catalog, contents, entry.size);
+    } else if (entry.kind == FL_SURVEY_TEXT) {
+        add_once(catalog->optimisation, contents);
+        g_string_append_len(catalog->text, contents, entry.size);
+    } else if (entry.kind == FL_SURVEY_BINARY || entry.kind == FL_SURVEY_INPUT) {
+        g_ptr_array_add(catalog->inputs, g_strndup(contents, entry.size));
+    }
+}
+
 void fl_catalog_read(fl_catalog *catalog, GBytes *survey) {
     *catalog = (fl_catalog){
         .operands = g_array_new(false, false, sizeof(fl_code_operand)),
@@ -53,27 +69,9 @@ void fl_catalog_read(fl_catalog *catalog, GBytes *survey) {
         .selected = g_array_new(false, true, sizeof(bool)),
         .places = g_hash_table_new(NULL, NULL),
     };
-    size_t left = 0;
-    const char *next = g_bytes_get_data(survey, &left);
-    for (fl_survey_entry entry; left >= sizeof entry; next += entry.size, left -= entry.size) {
-        memcpy(&entry, next, sizeof entry);
-        next += sizeof entry;
-        left -= sizeof entry;
-        if (entry.size > left) {
-            break;
-        }
-        fl_module_header header;
-        if (entry.kind == FL_SURVEY_MODULE) {
-            memcpy(&header, next, sizeof header);
-            catalog->is_duplicated |= header.is_duplicated != 0;
-        } else if (entry.kind == FL_SURVEY_OPERANDS) {
-            add_operands(catalog, next, entry.size);
-        } else if (entry.kind == FL_SURVEY_TEXT) {
-            add_once(catalog->optimisation, next);
-            g_string_append_len(catalog->text, next, entry.size);
-        } else if (entry.kind == FL_SURVEY_BINARY || entry.kind == FL_SURVEY_INPUT) {
-            g_ptr_array_add(catalog->inputs, g_strndup(next, entry.size));
-        }
+    fl_survey_reader records = {g_bytes_get_data(survey, NULL), .left = g_bytes_get_size(survey)};
+    while (fl_survey_next(&records)) {
+        add_record(catalog, records.entry, records.contents);
     }
 }
 
