@@ -4,6 +4,7 @@ add_library(fl_base STATIC
   dtype.c
   error.c
   file.c
+  hash.c
   json.c
   number.c
   random.c

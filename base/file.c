@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,19 +30,26 @@ int fl_file_open(const char *path, size_t *size, fl_error *error) {
     return descriptor;
 }
 
-bool fl_file_read_at(int descriptor, void *bytes, size_t size, size_t offset, fl_error *error) {
+bool fl_read_at(int descriptor, void *bytes, size_t size, off_t offset) {
     for (size_t done = 0; done < size;) {
-        ssize_t count =
-            pread(descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
-        if (count == 0) {
-            return fl_fail(error, FL_BAD_INPUT, "is cut short");
+        errno = ENODATA;
+        const ssize_t step = TEMP_FAILURE_RETRY(
+            pread(descriptor, (char *)bytes + done, size - done, offset + (off_t)done));
+        if (step <= 0) {
+            return false;
         }
-        if (count < 0 && errno != EINTR) {
-            return fl_fail(error, FL_BAD_INPUT, "cannot be read (%s)", g_strerror(errno));
-        }
-        done += (size_t)MAX(count, 0);
+        done += (size_t)step;
     }
     return true;
+}
+
+bool fl_file_read_at(int descriptor, void *bytes, size_t size, size_t offset, fl_error *error) {
+    if (fl_read_at(descriptor, bytes, size, (off_t)offset)) {
+        return true;
+    }
+    return errno == ENODATA
+               ? fl_fail(error, FL_BAD_INPUT, "is cut short")
+               : fl_fail(error, FL_BAD_INPUT, "cannot be read (%s)", g_strerror(errno));
 }
 
 char *fl_file_read(const char *path, size_t limit, size_t *size, fl_error *error) {
@@ -96,8 +102,4 @@ char *fl_private_file(const char *name, fl_error *error) {
         return NULL;
     }
     return g_steal_pointer(&path);
-}
-
-json_t *fl_hash_to_json(uint64_t hash) {
-    return json_sprintf("%016" PRIx64, hash);
 }

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 enum {
     FL_MAX_JSON_BYTES = 64 << 20
@@ -18,6 +19,9 @@ void fl_error_name(fl_error *error, const char *name);
 
 /* Returns a descriptor, or -1 if `path` is not a readable regular file. Never blocks on a pipe. */
 int fl_file_open(const char *path, size_t *size, fl_error *error);
+
+/* Reads exactly `size` bytes. The first sets errno, to ENODATA if the file ends too soon. */
+bool fl_read_at(int descriptor, void *bytes, size_t size, off_t offset);
 bool fl_file_read_at(int descriptor, void *bytes, size_t size, size_t offset, fl_error *error);
 
 /* The caller frees the contents with g_free. A NUL follows them, which `size` does not count. */
@@ -33,6 +37,3 @@ json_t *fl_file_read_object(const char *path, fl_error *error);
  * installation both keep their private files. The caller frees it with g_free. An absent file is
  * FL_CANNOT_RUN, with its path in the message. */
 char *fl_private_file(const char *name, fl_error *error);
-
-/* A hash as the JSON string that a run's inputs hold. */
-json_t *fl_hash_to_json(uint64_t hash);

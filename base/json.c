@@ -31,3 +31,26 @@ json_t *fl_json_parse_object(const char *text, size_t size, size_t flags, fl_err
     }
     return object;
 }
+
+json_t *fl_json_text(const char *text) {
+    if (!text) {
+        return json_null();
+    }
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+json_t *fl_json_texts(char *const *texts) {
+    json_t *array = texts ? json_array() : json_null();
+    for (char *const *text = texts; text && *text; text++) {
+        json_array_append_new(array, fl_json_text(*text));
+    }
+    return array;
+}
+
+json_t *fl_json_union(json_t *first, json_t *second) {
+    json_t *both = json_object();
+    json_object_update(both, first);
+    json_object_update(both, second);
+    return both;
+}

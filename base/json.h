@@ -1,4 +1,4 @@
-/* JSON from users' files, in bounded memory. */
+/* What Jansson lacks: parsing users' files in bounded memory, and strings from any bytes. */
 #pragma once
 
 #include "base/error.h"
@@ -13,3 +13,11 @@ enum {
 
 /* A new object. `flags` are Jansson's. A failure is FL_BAD_INPUT, and does not name the file. */
 json_t *fl_json_parse_object(const char *text, size_t size, size_t flags, fl_error *error);
+
+/* A new string, or an array of strings from a NULL-terminated list; JSON's null for NULL. Bytes
+ * that are not UTF-8 become U+FFFD. */
+json_t *fl_json_text(const char *text);
+json_t *fl_json_texts(char *const *texts);
+
+/* A new object with the members of both, either of which may be NULL. The second's values win. */
+json_t *fl_json_union(json_t *first, json_t *second);

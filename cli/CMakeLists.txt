@@ -12,6 +12,7 @@ add_library(fl_cli STATIC
   settings.c
   suite.c
   suite_file.c
+  yaml.c
   ${commands})
 target_link_libraries(fl_cli
   PUBLIC fl_compare fl_harness fl_predictor fl_qualify fl_reports fl_suites

@@ -52,6 +52,15 @@ bool fl_layer_locate(const fl_layer *layer, int line, fl_error *error) {
     return false;
 }
 
+bool fl_layer_refuse(const fl_layer *layer, fl_error *error, int line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fl_error_set(error, FL_BAD_INPUT, "%s", message);
+    return fl_layer_locate(layer, line, error);
+}
+
 /* No shell has expanded the tilde of a suite's path, or of --images=~/photographs. */
 static char *absolute_path(const fl_layer *layer, const char *path) {
     if (g_str_has_prefix(path, "~/")) {

@@ -44,3 +44,7 @@ bool fl_layer_check_used(const fl_layer *layer, const fl_experiment *experiment,
 
 /* Puts the file and line, if there is a file, before the error's message. Returns false. */
 bool fl_layer_locate(const fl_layer *layer, int line, fl_error *error);
+
+/* Fails with FL_BAD_INPUT and a new message, located likewise. */
+bool fl_layer_refuse(const fl_layer *layer, fl_error *error, int line, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));

@@ -15,8 +15,8 @@ static bool refuse_run_options(const fl_layer *layer, fl_error *error) {
         const fl_setting *setting = &g_array_index(layer->settings, fl_setting, i);
         const fl_option *option = fl_experiment_option(&(fl_experiment){0}, setting->name);
         if (option && option->commands & FL_COMMAND_RUN && strcmp(option->name, "workload") != 0) {
-            fl_error_set(error, FL_BAD_INPUT, "--%s belongs on the command line", option->name);
-            return fl_layer_locate(layer, setting->line, error);
+            return fl_layer_refuse(layer, error, setting->line, "--%s belongs on the command line",
+                                   option->name);
         }
     }
     return true;
@@ -31,9 +31,8 @@ static const fl_cli_command *find_entry_command(fl_layer *entry, fl_layer *defau
     if (command && command->command & (FL_WORKLOAD_COMMANDS | FL_COMMAND_TRAIN)) {
         return command;
     }
-    fl_error_set(error, FL_BAD_INPUT,
-                 "an entry needs a 'command' of verify, inject, bench, predict or train");
-    fl_layer_locate(entry, named ? named->line : first_line(entry), error);
+    fl_layer_refuse(entry, error, named ? named->line : first_line(entry),
+                    "an entry needs a 'command' of verify, inject, bench, predict or train");
     return NULL;
 }
 
@@ -59,8 +58,8 @@ static fl_experiment *begin_experiment(fl_command command, fl_layer *const layer
         g_auto(GStrv) program = words_of(layers[i], "program");
         const fl_setting *named = fl_layer_take(layers[i], "workload");
         if (named && program) {
-            fl_error_set(error, FL_BAD_INPUT, "give only one of 'workload' and 'program'");
-            fl_layer_locate(layers[i], named->line, error);
+            fl_layer_refuse(layers[i], error, named->line,
+                            "give only one of 'workload' and 'program'");
             return NULL;
         }
         if (!named && !program) {
@@ -76,8 +75,8 @@ static fl_experiment *begin_experiment(fl_command command, fl_layer *const layer
         fl_experiment_move(experiment, layers[i]->directory);
         return experiment;
     }
-    fl_error_set(error, FL_BAD_INPUT, "this entry names no workload: give one with --workload");
-    fl_layer_locate(layers[0], first_line(layers[0]), error);
+    fl_layer_refuse(layers[0], error, first_line(layers[0]),
+                    "this entry names no workload: give one with --workload");
     return NULL;
 }
 
@@ -85,8 +84,7 @@ static fl_experiment *begin_experiment(fl_command command, fl_layer *const layer
 static fl_experiment *begin_training(fl_layer *entry, fl_error *error) {
     const fl_setting *file = fl_layer_take(entry, "export") ?: fl_layer_take(entry, "results");
     if (file) {
-        fl_error_set(error, FL_BAD_INPUT, "--%s is not for a suite", file->name);
-        fl_layer_locate(entry, file->line, error);
+        fl_layer_refuse(entry, error, file->line, "--%s is not for a suite", file->name);
         return NULL;
     }
     g_auto(GStrv) data = words_of(entry, "data");
@@ -119,8 +117,8 @@ static bool check_taken(const fl_layer *layer, fl_error *error) {
     if (!unused) {
         return true;
     }
-    fl_error_set(error, FL_BAD_INPUT, "no entry of the suite takes the option '%s'", unused->name);
-    return fl_layer_locate(layer, unused->line, error);
+    return fl_layer_refuse(layer, error, unused->line,
+                           "no entry of the suite takes the option '%s'", unused->name);
 }
 
 static void free_experiment(void *experiment) {

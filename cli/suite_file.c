@@ -1,10 +1,10 @@
 #include "cli/suite.h"
+#include "cli/yaml.h"
 
 #include "workloads/suites/suites.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libfyaml.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,12 +12,6 @@ enum {
     MOST_BYTES = 1 << 20,
     MOST_ENTRIES = 10000,
     MOST_MERGE_DEPTH = 16,
-    MOST_DEPTH = 32,
-
-    /* libfyaml compares each key of a mapping with all the others, and each anchor too. */
-    MOST_KEYS = 1000,
-    MOST_ANCHORS = 10000,
-
     /* Aliases let a small file stand for a huge one. */
     MOST_EXPANDED_BYTES = 16 << 20,
     BYTES_A_NODE = 32,
@@ -31,26 +25,7 @@ typedef struct {
     fl_error *error;
 } suite_reader;
 
-__attribute__((format(printf, 3, 4))) static bool refuse(const suite_reader *reader, int line,
-                                                         const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    fl_error_set(reader->error, FL_BAD_INPUT, "%s", message);
-    return fl_layer_locate(reader->suite->defaults, line, reader->error);
-}
-
-/* Only scalars know their place, so a collection has that of its first one. */
-static int line_of(yaml_node *node, int otherwise) {
-    while (node && !fy_node_is_scalar(node)) {
-        void *first = NULL;
-        node = fy_node_is_mapping(node) ? fy_node_pair_key(fy_node_mapping_iterate(node, &first))
-                                        : fy_node_sequence_iterate(node, &first);
-    }
-    const struct fy_mark *mark = node ? fy_token_start_mark(fy_node_get_scalar_token(node)) : NULL;
-    return mark ? mark->line + 1 : otherwise;
-}
+#define REFUSE(reader, ...) fl_layer_refuse((reader)->suite->defaults, (reader)->error, __VA_ARGS__)
 
 /* Replaces an alias with what it names. An empty value may be NULL. */
 static bool follow(suite_reader *reader, yaml_node **node, int line) {
@@ -58,7 +33,7 @@ static bool follow(suite_reader *reader, yaml_node **node, int line) {
         const char *anchor = fy_node_get_scalar0(*node);
         *node = fy_node_dereference(*node);
         if (!*node || fy_node_is_alias(*node)) {
-            return refuse(reader, line, "no anchor is named '%s'", anchor);
+            return REFUSE(reader, line, "no anchor is named '%s'", anchor);
         }
     }
     reader->expanded_bytes += BYTES_A_NODE;
@@ -66,7 +41,7 @@ static bool follow(suite_reader *reader, yaml_node **node, int line) {
         reader->expanded_bytes += fy_node_get_scalar_length(*node);
     }
     return reader->expanded_bytes <= MOST_EXPANDED_BYTES ||
-           refuse(reader, line, "aliases expand the suite past %d MiB", MOST_EXPANDED_BYTES >> 20);
+           REFUSE(reader, line, "aliases expand the suite past %d MiB", MOST_EXPANDED_BYTES >> 20);
 }
 
 static const char *read_scalar(suite_reader *reader, yaml_node *node, int line) {
@@ -74,12 +49,12 @@ static const char *read_scalar(suite_reader *reader, yaml_node *node, int line) 
         return NULL;
     }
     if (node && !fy_node_is_scalar(node)) {
-        refuse(reader, line, "expected a plain value here; quote it if it has ': ', [ or {");
+        REFUSE(reader, line, "expected a plain value here; quote it if it has ': ', [ or {");
         return NULL;
     }
     const char *text = node ? fy_node_get_scalar0(node) : NULL;
     if (text && strlen(text) != fy_node_get_scalar_length(node)) {
-        refuse(reader, line, "a value cannot hold a NUL character");
+        REFUSE(reader, line, "a value cannot hold a NUL character");
         return NULL;
     }
     return text ? text : "";
@@ -125,7 +100,7 @@ static bool read_setting(suite_reader *reader, yaml_node *mapping, struct fy_nod
     const guint before = layer->settings->len;
     if (g_hash_table_contains(seen, name)) {
         return g_hash_table_lookup(seen, name) != mapping ||
-               refuse(reader, line, "'%s' is given twice", name);
+               REFUSE(reader, line, "'%s' is given twice", name);
     }
     g_hash_table_insert(seen, g_strdup(name), mapping);
     yaml_node *item = NULL;
@@ -139,9 +114,9 @@ static bool read_setting(suite_reader *reader, yaml_node *mapping, struct fy_nod
     }
     const bool single = strcmp(name, "command") == 0 || strcmp(name, "workload") == 0;
     if (single && layer->settings->len > before + 1) {
-        return refuse(reader, line, "'%s' takes one value, not a list", name);
+        return REFUSE(reader, line, "'%s' takes one value, not a list", name);
     }
-    return layer->settings->len > before || refuse(reader, line, "'%s' is an empty list", name);
+    return layer->settings->len > before || REFUSE(reader, line, "'%s' is an empty list", name);
 }
 
 /* A mapping's own keys win over those that it merges, and earlier merges over later ones. */
@@ -151,10 +126,10 @@ static bool read_mapping(suite_reader *reader, yaml_node *node, fl_layer *layer,
         return false;
     }
     if (!node || !fy_node_is_mapping(node)) {
-        return refuse(reader, line, "expected lines of the form 'option: value'");
+        return REFUSE(reader, line, "expected lines of the form 'option: value'");
     }
     if (depth > MOST_MERGE_DEPTH) {
-        return refuse(reader, line, "merges nest more than %d deep", MOST_MERGE_DEPTH);
+        return REFUSE(reader, line, "merges nest more than %d deep", MOST_MERGE_DEPTH);
     }
     if (!g_hash_table_add(seen, g_strdup_printf("<<%p", (void *)node))) {
         return true; /* merged already, so it has nothing to add */
@@ -162,7 +137,7 @@ static bool read_mapping(suite_reader *reader, yaml_node *node, fl_layer *layer,
     yaml_node *merged = NULL;
     struct fy_node_pair *pair = NULL;
     for (void *place = NULL; (pair = fy_node_mapping_iterate(node, &place));) {
-        const int key_line = line_of(fy_node_pair_key(pair), line);
+        const int key_line = fl_yaml_line(fy_node_pair_key(pair), line);
         if (is_merge(pair)) {
             merged = fy_node_pair_value(pair);
             line = key_line;
@@ -190,13 +165,13 @@ static bool read_entries(suite_reader *reader, yaml_node *node, int line) {
         return false;
     }
     if (!node || !fy_node_is_sequence(node)) {
-        return refuse(reader, line, "'entries' is a list: begin each entry with '- '");
+        return REFUSE(reader, line, "'entries' is a list: begin each entry with '- '");
     }
     yaml_node *item = NULL;
     for (void *place = NULL; next_item(node, &place, &item);) {
-        line = line_of(item, line);
+        line = fl_yaml_line(item, line);
         if (suite->entries->len == MOST_ENTRIES) {
-            return refuse(reader, line, "a suite has at most %d entries", MOST_ENTRIES);
+            return REFUSE(reader, line, "a suite has at most %d entries", MOST_ENTRIES);
         }
         fl_layer *entry = fl_layer_new(suite->name, suite->defaults->directory);
         g_ptr_array_add(suite->entries, entry);
@@ -204,14 +179,14 @@ static bool read_entries(suite_reader *reader, yaml_node *node, int line) {
             return false;
         }
         if (entry->settings->len == 0) {
-            return refuse(reader, line, "an entry is empty");
+            return REFUSE(reader, line, "an entry is empty");
         }
     }
     return true;
 }
 
 static bool read_section(suite_reader *reader, struct fy_node_pair *pair) {
-    const int line = line_of(fy_node_pair_key(pair), 1);
+    const int line = fl_yaml_line(fy_node_pair_key(pair), 1);
     const char *key = read_scalar(reader, fy_node_pair_key(pair), line);
     yaml_node *value = fy_node_pair_value(pair);
     if (!key) {
@@ -228,11 +203,12 @@ static bool read_section(suite_reader *reader, struct fy_node_pair *pair) {
         return read_entries(reader, value, line);
     }
     return strcmp(key, "templates") == 0 ||
-           refuse(reader, line,
+           REFUSE(reader, line,
                   "unknown key '%s': expected summary, defaults, templates or entries", key);
 }
 
-static bool read_root(suite_reader *reader, yaml_node *root) {
+static bool read_root(void *context, yaml_node *root) {
+    suite_reader *reader = context;
     struct fy_node_pair *pair = NULL;
     const bool mapping = root && fy_node_is_mapping(root);
     for (void *place = NULL; mapping && (pair = fy_node_mapping_iterate(root, &place));) {
@@ -241,126 +217,12 @@ static bool read_root(suite_reader *reader, yaml_node *root) {
         }
     }
     return reader->suite->entries->len > 0 ||
-           refuse(reader, line_of(root, 1), "a suite needs 'entries:', then a list of commands");
+           REFUSE(reader, fl_yaml_line(root, 1),
+                  "a suite needs 'entries:', then a list of commands");
 }
 
-/* What has been parsed so far. */
-typedef struct {
-    size_t anchors;
-    size_t depth;
-    struct {
-        bool mapping;
-        size_t nodes;
-    } open[MOST_DEPTH + 1]; /* the collections around the parser's place, from 1 */
-} yaml_extent;
-
-/* `anchor` may be NULL. */
-static bool count_node(const suite_reader *reader, yaml_extent *extent, struct fy_event *event,
-                       const struct fy_token *anchor) {
-    const struct fy_mark *mark = fy_event_start_mark(event);
-    const int line = mark ? mark->line + 1 : 1;
-    if (anchor && ++extent->anchors > MOST_ANCHORS) {
-        return refuse(reader, line, "a suite has at most %d anchors", MOST_ANCHORS);
-    }
-    if (extent->open[extent->depth].mapping &&
-        extent->open[extent->depth].nodes++ / 2 == MOST_KEYS) {
-        return refuse(reader, line, "a mapping has at most %d keys", MOST_KEYS);
-    }
-    if (event->type == FYET_MAPPING_START || event->type == FYET_SEQUENCE_START) {
-        if (extent->depth++ == MOST_DEPTH) {
-            return refuse(reader, line, "lists and mappings nest to a depth of at most %d",
-                          MOST_DEPTH);
-        }
-        extent->open[extent->depth].mapping = event->type == FYET_MAPPING_START;
-        extent->open[extent->depth].nodes = 0;
-    }
-    return true;
-}
-
-static bool count_event(const suite_reader *reader, yaml_extent *extent, struct fy_event *event) {
-    switch (event->type) {
-    case FYET_MAPPING_START:
-        return count_node(reader, extent, event, event->mapping_start.anchor);
-    case FYET_SEQUENCE_START:
-        return count_node(reader, extent, event, event->sequence_start.anchor);
-    case FYET_SCALAR:
-        return count_node(reader, extent, event, event->scalar.anchor);
-    case FYET_ALIAS:
-        return count_node(reader, extent, event, NULL);
-    default:
-        extent->depth -= event->type == FYET_MAPPING_END || event->type == FYET_SEQUENCE_END;
-        return true;
-    }
-}
-
-/* The parser collects its errors in the new `*diagnostics`, which the caller destroys after it. */
-static struct fy_parser *start_parser(const char *text, size_t length,
-                                      struct fy_diag **diagnostics) {
-    struct fy_diag_cfg quiet;
-    fy_diag_cfg_default(&quiet);
-    quiet.level = FYET_ERROR;
-    *diagnostics = fy_diag_create(&quiet);
-    fy_diag_set_collect_errors(*diagnostics, true);
-    const struct fy_parse_cfg settings = {.flags = FYPCF_QUIET | FYPCF_JSON_NONE |
-                                                   FYPCF_SLOPPY_FLOW_INDENTATION,
-                                          .diag = *diagnostics};
-    struct fy_parser *parser = fy_parser_create(&settings);
-    fy_parser_set_string(parser, text, length);
-    return parser;
-}
-
-/* Builds no document, and leaves mistakes to read_yaml. */
-static bool check_extent(const suite_reader *reader, const char *text, size_t length) {
-    struct fy_diag *diagnostics = NULL;
-    struct fy_parser *parser = start_parser(text, length, &diagnostics);
-    yaml_extent extent = {0};
-    bool within = true;
-    for (struct fy_event *event = NULL; within && (event = fy_parser_parse(parser));) {
-        within = count_event(reader, &extent, event);
-        fy_parser_event_free(parser, event);
-    }
-    fy_parser_destroy(parser);
-    fy_diag_destroy(diagnostics);
-    return within;
-}
-
-static bool read_yaml(suite_reader *reader, const char *text, size_t length) {
-    struct fy_diag *diagnostics = NULL;
-    struct fy_parser *parser = start_parser(text, length, &diagnostics);
-    struct fy_document *first = fy_parse_load_document(parser);
-    struct fy_document *second = first ? fy_parse_load_document(parser) : NULL;
-    const struct fy_diag_error *problem = fy_diag_errors_iterate(diagnostics, &(void *){NULL});
-    bool read = false;
-    if (problem || fy_parser_get_stream_error(parser)) {
-        refuse(reader, problem ? problem->line : 1, "not valid YAML: %s%s",
-               problem ? problem->msg : "it cannot be parsed",
-               memmem(text, length, "\xc2\xa0", 2)
-                   ? "; the file has a no-break space, which is no space to YAML"
-                   : "");
-    } else if (second && !fy_node_is_null(fy_document_root(second))) {
-        refuse(reader, line_of(fy_document_root(second), 1),
-               "a suite is one YAML document: remove the '---' above");
-    } else {
-        read = read_root(reader, first ? fy_document_root(first) : NULL);
-    }
-    fy_parse_document_destroy(parser, second);
-    fy_parse_document_destroy(parser, first);
-    fy_parser_destroy(parser);
-    fy_diag_destroy(diagnostics);
-    return read;
-}
-
-/* libfyaml would drop all that follows a byte that is not UTF-8, and say nothing. */
 static bool read_text(suite_reader *reader, const char *text, size_t length) {
-    const char *end = NULL;
-    if (g_utf8_validate_len(text, length, &end)) {
-        return check_extent(reader, text, length) && read_yaml(reader, text, length);
-    }
-    int line = 1;
-    for (const char *c = text; c < end; c++) {
-        line += *c == '\n';
-    }
-    return refuse(reader, line, "this is not UTF-8 text: save the file as UTF-8");
+    return fl_read_yaml(text, length, reader->suite->defaults, read_root, reader, reader->error);
 }
 
 /* A script may send a suite through a pipe. One that nothing writes to reads as empty. */

@@ -1,11 +1,13 @@
 add_library(fl_harness STATIC
   campaign.c
   core_options.c
+  fault_model.c
   options.c
   perform.c
   replay.c
   sampling.c
   shard.c
+  sizing.c
   stopping.c
   summary.c
   trial.c

@@ -56,12 +56,6 @@ static void resume(campaign_state *campaign, uint64_t first) {
     }
 }
 
-static bool summarise(void *summary, const fl_trial *trials, size_t count,
-                      fl_error *error G_GNUC_UNUSED) {
-    fl_summary_add(summary, trials, count);
-    return true;
-}
-
 static void record_precision(fl_run *run, bool reached) {
     json_object_set_new(run->facts, "precision_reached", json_boolean(reached));
     if (!reached) {
@@ -75,7 +69,7 @@ static void record_precision(fl_run *run, bool reached) {
 static bool review(fl_work *work, fl_error *error) {
     campaign_state *campaign = (campaign_state *)work;
     const uint64_t trials = work->count;
-    if (!fl_journal_trials(campaign->journal, campaign->summarised, trials, summarise,
+    if (!fl_journal_trials(campaign->journal, campaign->summarised, trials, fl_summary_visit,
                            campaign->summary, error)) {
         return false;
     }

@@ -1,4 +1,5 @@
 /* The rows of the option table that belong to no one workload. */
+#include "harness/fault_model.h"
 #include "harness/options.h"
 #include "harness/sampling.h"
 #include "harness/shard.h"

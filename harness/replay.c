@@ -1,5 +1,6 @@
 #include "harness/replay.h"
 
+#include "base/json.h"
 #include "harness/pool/pool.h"
 
 #include <string.h>
@@ -37,11 +38,10 @@ static fl_experiment *make_again(const fl_host *host, const fl_run *run, json_t 
     }
     g_autoptr(fl_experiment) experiment =
         fl_experiment_new(run->command, run->workload, run->arguments, workload->options);
-    fl_experiment_move(experiment,
-                       json_string_value(json_object_get(run->provenance, "directory")));
+    fl_experiment_move(experiment, fl_run_provenance(run, "directory"));
     json_auto_t *given = json_copy(run->given);
     json_object_del(given, "jobs");
-    if (g_strcmp0(json_string_value(json_object_get(run->provenance, "device_id")), "cpu") == 0) {
+    if (g_strcmp0(fl_run_provenance(run, "device_id"), "cpu") == 0) {
         json_object_set_new(given, "device", json_string("cpu"));
     }
     json_object_update(given, overrides);
@@ -58,9 +58,7 @@ static fl_experiment *make_again(const fl_host *host, const fl_run *run, json_t 
 }
 
 static bool check_inputs(json_t *then, json_t *now, fl_error *error) {
-    json_auto_t *both = json_object();
-    json_object_update(both, then);
-    json_object_update(both, now);
+    json_auto_t *both = fl_json_union(then, now);
     g_autoptr(GString) changed = g_string_new(NULL);
     const char *name = NULL;
     json_t *value = NULL;

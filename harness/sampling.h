@@ -9,9 +9,8 @@
 
 #include "base/random.h"
 #include "harness/options.h"
+#include "harness/sizing.h"
 #include "harness/trial.h"
-
-#define FL_MAX_TRIALS 1000000000
 
 typedef struct fl_sampler fl_sampler;
 
@@ -38,13 +37,7 @@ enum {
     FL_MOST_FAULTS_AN_ELEMENT = 64
 };
 
-/* Whether the fault model gives an element so few faults that they can be listed. */
-bool fl_can_list_faults(const fl_experiment *experiment);
-
-/* Lists those of a site's elements, all equally likely, and returns their number. */
+/* Lists the faults of one of a site's elements, all equally likely, and returns their number. The
+ * experiment must pass fl_can_list_faults. */
 size_t fl_sampler_list_faults(const fl_sampler *sampler, uint32_t site,
                               fl_fault faults[FL_MOST_FAULTS_AN_ELEMENT]);
-
-/* The syntax of --fault-model and --bits. */
-bool fl_check_fault_model(const char *text, fl_error *error);
-bool fl_check_bits(const char *text, fl_error *error);

@@ -30,19 +30,6 @@ struct fl_summary {
     GHashTable *intervals; /* events and trials to an fl_estimate: many sites have equal counts */
 };
 
-double fl_run_largest_weight(const fl_run *run) {
-    return fmax(json_number_value(json_object_get(run->facts, "largest_weight")), 1);
-}
-
-bool fl_run_is_by_importance(const fl_run *run) {
-    return fl_run_largest_weight(run) > 1;
-}
-
-bool fl_run_is_lopsided(const fl_run *run) {
-    return !run->finished && !fl_run_is_exhaustive(run) &&
-           (fl_run_is_by_importance(run) || json_object_get(run->facts, "golden_images"));
-}
-
 fl_summary *fl_summary_new(const fl_run *run, double confidence) {
     fl_summary *summary = g_new(fl_summary, 1);
     *summary = (fl_summary){
@@ -97,22 +84,26 @@ void fl_summary_add(fl_summary *summary, const fl_trial *trials, size_t count) {
     summary->trials += count;
 }
 
-static bool visit_trials(void *summary, const fl_trial *trials, size_t count,
-                         fl_error *error G_GNUC_UNUSED) {
+bool fl_summary_visit(void *summary, const fl_trial *trials, size_t count,
+                      fl_error *error G_GNUC_UNUSED) {
     fl_summary_add(summary, trials, count);
     return true;
 }
 
+fl_summary *fl_summary_for_stored(const fl_run *run, double confidence) {
+    fl_summary *summary = fl_summary_new(run, confidence);
+    if (fl_run_is_lopsided(run)) {
+        summary->part_done = (double)run->trial_count / fmax((double)fl_run_shard_trials(run), 1);
+    }
+    return summary;
+}
+
 fl_summary *fl_summary_read(fl_results *results, const fl_run *run, double confidence,
                             fl_error *error) {
-    g_autoptr(fl_summary) summary = fl_summary_new(run, confidence);
-    if (!fl_results_trials(results, run, visit_trials, summary, error)) {
-        return NULL;
-    }
-    if (fl_run_is_lopsided(run)) {
-        summary->part_done = (double)summary->trials / fmax((double)fl_run_shard_trials(run), 1);
-    }
-    return g_steal_pointer(&summary);
+    g_autoptr(fl_summary) summary = fl_summary_for_stored(run, confidence);
+    return fl_results_trials(results, run, fl_summary_visit, summary, error)
+               ? g_steal_pointer(&summary)
+               : NULL;
 }
 
 /* The events at one site, and the trials among which they are counted. */
@@ -299,35 +290,4 @@ fl_rate fl_summary_bit_coverage(const fl_summary *summary, unsigned bit) {
 fl_rate fl_summary_site_bit_outcome(const fl_summary *summary, size_t site, unsigned bit,
                                     fl_outcome outcome) {
     return answer(summary, site, (fl_question){FL_OF_OUTCOME, FL_PLAIN, outcome, (int)bit});
-}
-
-static double share_of(double part, double whole) {
-    return whole > 0 && part > 0 ? part / whole : NAN;
-}
-
-fl_timing_summary fl_summarise_timing(const fl_run_case *timed, double confidence) {
-    g_autofree double *plain = g_new(double, timed->pair_count);
-    g_autofree double *protected_seconds = g_new(double, timed->pair_count);
-    g_autofree double *overheads = g_new(double, timed->pair_count);
-    size_t paired = 0;
-    for (size_t i = 0; i < timed->pair_count; i++) {
-        const fl_pair pair = timed->pairs[i];
-        plain[i] = pair.plain;
-        if (!isnan(pair.protected / pair.plain)) {
-            protected_seconds[paired] = pair.protected;
-            overheads[paired++] = pair.protected / pair.plain - 1;
-        }
-    }
-    const fl_case *costs = &timed->costs;
-    const fl_estimate seconds = fl_median(plain, timed->pair_count, confidence);
-    const double operations = costs->operations > 0 ? costs->operations : NAN;
-    return (fl_timing_summary){
-        .seconds = seconds,
-        .protected_seconds = fl_median(protected_seconds, paired, confidence),
-        .operations_a_second = {operations / seconds.value, operations / seconds.high,
-                                operations / fmax(seconds.low, 0)},
-        .overhead = fl_median(overheads, paired, confidence),
-        .operation_share = paired ? share_of(costs->protection_operations, costs->operations) : NAN,
-        .byte_share = paired ? share_of(costs->protection_bytes, costs->bytes) : NAN,
-    };
 }

@@ -1,4 +1,4 @@
-/* Estimates from a run's trials and timing samples.
+/* Estimates from a run's trials.
  *
  * In an overall rate, a trial weighs its site's share over that site's trials in this run, so that
  * partial rounds and shards are right. Selected sites with no trial widen the bounds by their
@@ -25,19 +25,18 @@ typedef struct {
     fl_estimate estimate;
 } fl_rate;
 
-/* The most that a trial can weigh within its site, by the "largest_weight" fact. A workload that
- * samples by importance gives that fact; without it, the answer is 1. */
-double fl_run_largest_weight(const fl_run *run);
-bool fl_run_is_by_importance(const fl_run *run);
-
-/* A model's trials run image by image, so those of an unfinished run are no fair sample. */
-bool fl_run_is_lopsided(const fl_run *run);
-
 typedef struct fl_summary fl_summary;
 
 /* A summary of no trials yet. `run` must outlive it. */
 fl_summary *fl_summary_new(const fl_run *run, double confidence);
 void fl_summary_add(fl_summary *summary, const fl_trial *trials, size_t count);
+
+/* The same as an fl_trial_visitor, which never fails. */
+bool fl_summary_visit(void *summary, const fl_trial *trials, size_t count, fl_error *error);
+
+/* As fl_summary_new, for a caller that will add all the stored trials of a loaded run. It allows
+ * for a run that is lopsided. */
+fl_summary *fl_summary_for_stored(const fl_run *run, double confidence);
 
 /* A summary of all the stored trials of a loaded run. */
 fl_summary *fl_summary_read(fl_results *results, const fl_run *run, double confidence,
@@ -70,15 +69,3 @@ fl_rate fl_summary_site_bit_outcome(const fl_summary *summary, size_t site, unsi
 
 /* The share of all faults about which the trials say nothing. */
 double fl_summary_unseen_share(const fl_summary *summary);
-
-/* Values are NaN where there is no protected variant, or where the case declares no such cost. */
-typedef struct {
-    fl_estimate seconds; /* the median, for one plain run */
-    fl_estimate protected_seconds;
-    fl_estimate operations_a_second;
-    fl_estimate overhead;   /* the median of the pairs' ratios, less 1 */
-    double operation_share; /* protection's operations over the plain ones */
-    double byte_share;
-} fl_timing_summary;
-
-fl_timing_summary fl_summarise_timing(const fl_run_case *timed, double confidence);

@@ -1,5 +1,7 @@
 #include "harness/workload.h"
 
+#include "base/json.h"
+
 #include <stdarg.h>
 
 const fl_workload *fl_find_workload(const fl_workload *const *workloads, const char *name,
@@ -31,8 +33,7 @@ const fl_workload *fl_choose_workload(const fl_workload *const *workloads,
 __attribute__((format(printf, 2, 0))) static void
 append_sentence(json_t *sentences, const char *format, va_list arguments) {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_array_append_new(sentences, json_string(valid));
+    json_array_append_new(sentences, fl_json_text(text));
 }
 
 void fl_note(fl_context *context, const char *format, ...) {

@@ -1,7 +1,7 @@
 #include "predictor/file.h"
 
 #include "base/file.h"
-#include "harness/store/description.h"
+#include "base/hash.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -208,7 +208,7 @@ fl_predictor *fl_predictor_parse(GBytes *bytes, fl_error *error) {
         }
         return NULL;
     }
-    char hash[FL_KEY_SIZE];
+    char hash[FL_HASH_SIZE];
     fl_hash_bytes(data + BODY_AT, size - BODY_AT, hash);
     g_autoptr(GBytes) body = g_bytes_new_from_bytes(bytes, BODY_AT, size - BODY_AT);
     fl_predictor *predictor =
@@ -234,7 +234,7 @@ fl_predictor *fl_predictor_load(const char *path, char **hash, fl_error *error) 
     if (!predictor) {
         fl_error_name(error, path ?: "the embedded predictor");
     } else if (hash) {
-        *hash = g_strndup((const char *)g_bytes_get_data(bytes, NULL) + HASH_AT, FL_KEY_SIZE);
+        *hash = g_strndup((const char *)g_bytes_get_data(bytes, NULL) + HASH_AT, FL_HASH_SIZE);
     }
     return predictor;
 }

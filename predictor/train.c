@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "harness/store/description.h"
+#include "base/json.h"
+#include "harness/store/run.h"
 #include "predictor/file.h"
 #include "predictor/sources.h"
 #include "predictor/tables/tables.h"

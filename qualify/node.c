@@ -1,6 +1,6 @@
 /* Finds the devices, gives each a worker, and puts the node's record together. */
 #include "base/clock.h"
-#include "harness/store/description.h"
+#include "base/json.h"
 #include "qualify/host_memory.h"
 #include "qualify/verdict.h"
 #include "qualify/watch.h"

@@ -1,6 +1,6 @@
 #include "qualify/nvml.h"
 
-#include "harness/store/description.h"
+#include "base/json.h"
 
 #include <dlfcn.h>
 #include <glib.h>

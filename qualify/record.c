@@ -1,7 +1,8 @@
 #include "qualify/record.h"
 
-#include "harness/store/description.h"
+#include "base/json.h"
 
+#include <glib.h>
 #include <string.h>
 
 json_t *fl_device_record_new(const char *id, const char *kind) {

@@ -1,7 +1,7 @@
 /* One device's qualification, as a workload that only its coordinator names. */
 #include "harness/pool/worker.h"
 #include "base/clock.h"
-#include "harness/store/description.h"
+#include "base/json.h"
 #include "qualify/catalog.h"
 #include "qualify/events.h"
 #include "qualify/host_memory.h"

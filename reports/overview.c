@@ -1,5 +1,7 @@
 #include "reports/overview.h"
 
+#include "harness/store/differences.h"
+#include "harness/timing/estimates.h"
 #include "reports/findings.h"
 #include "reports/trends.h"
 
@@ -90,9 +92,8 @@ static void begin_row(overview *sheet, const fl_dossier *dossier) {
 }
 
 static char *take_joined(GPtrArray *texts, const char *separator) {
-    g_ptr_array_add(texts, NULL);
-    g_auto(GStrv) all = (char **)g_ptr_array_free(texts, FALSE);
-    return g_strjoinv(separator, all);
+    g_autoptr(GPtrArray) owned = texts;
+    return fl_join_phrases(owned, separator);
 }
 
 static fl_table *end_overview(overview *sheet) {

@@ -1,5 +1,6 @@
 /* Rates: overall, by site and by bit. */
-#include "reports/weights_note.h"
+
+#include "reports/tables.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -12,7 +12,6 @@ enum {
 
 typedef struct {
     fl_reading *reading;
-    bool summarises;   /* false if the summary has had the trials */
     size_t change;     /* that column's index */
     GHashTable *spots; /* of the sizes kept; NULL if none are */
 } reader;
@@ -31,9 +30,7 @@ static void add_size(const reader *state, const fl_trial *trial) {
 static bool add_trials(void *context, const fl_trial *trials, size_t count,
                        fl_error *error G_GNUC_UNUSED) {
     const reader *state = context;
-    if (state->summarises) {
-        fl_summary_add(state->reading->summary, trials, count);
-    }
+    fl_summary_add(state->reading->summary, trials, count);
     if (state->reading->attribution) {
         fl_attribution_add(state->reading->attribution, trials, count);
     }
@@ -62,7 +59,8 @@ static void guess_enumeration(const fl_run *run, uint64_t *site_trials) {
 }
 
 /* A tally must know each site's trials beforehand. Sampling goes in rounds of one trial a site, so
- * the last, partial round settles them, unless the run is a shard. */
+ * the last, partial round settles them. A shard or an unfinished run has no whole rounds, and is
+ * read again once its counts are known. */
 static bool guess_site_trials(fl_results *results, const fl_run *run, uint64_t *site_trials,
                               fl_error *error) {
     if (fl_run_is_exhaustive(run)) {
@@ -70,7 +68,7 @@ static bool guess_site_trials(fl_results *results, const fl_run *run, uint64_t *
         return true;
     }
     const size_t sites = MAX(fl_run_selected_sites(run), 1);
-    const size_t rest = run->trial_count % sites;
+    const size_t rest = run->finished ? run->trial_count % sites : 0;
     g_autofree fl_trial *last = g_new(fl_trial, sites);
     if (rest > 0 && !fl_results_read(results, run, run->trial_count - rest, rest, last, error)) {
         return false;
@@ -100,10 +98,7 @@ static bool read_model(fl_results *results, const fl_run *run, double confidence
         }
     }
     reading->sdc_sizes = g_array_new(FALSE, FALSE, sizeof(fl_sdc_size));
-    for (size_t site = 0; !state.summarises && site < run->site_count; site++) {
-        guess[site] = trials_at(reading->summary, site);
-    }
-    if (state.summarises && !guess_site_trials(results, run, guess, error)) {
+    if (!guess_site_trials(results, run, guess, error)) {
         return false;
     }
     reading->model =
@@ -120,17 +115,14 @@ static bool read_model(fl_results *results, const fl_run *run, double confidence
 
 bool fl_read_campaign(fl_results *results, const fl_run *run, double confidence,
                       fl_reading *reading, fl_error *error) {
-    /* Only fl_summary_read knows when an unfinished run is no fair sample. */
-    reader state = {reading, .summarises = run->finished};
+    reader state = {.reading = reading};
     *reading = (fl_reading){
-        .summary = state.summarises ? fl_summary_new(run, confidence)
-                                    : fl_summary_read(results, run, confidence, error),
+        .summary = fl_summary_for_stored(run, confidence),
         .attribution = fl_is_program_campaign(run) ? fl_attribution_new(run) : NULL,
     };
-    const bool is_read =
-        reading->summary &&
-        (fl_is_model_campaign(run) ? read_model(results, run, confidence, state, error)
-                                   : fl_results_trials(results, run, add_trials, &state, error));
+    const bool is_read = fl_is_model_campaign(run)
+                             ? read_model(results, run, confidence, state, error)
+                             : fl_results_trials(results, run, add_trials, &state, error);
     if (!is_read) {
         fl_reading_clear(reading);
     }

@@ -1,4 +1,4 @@
-#include "harness/store/description.h"
+#include "base/json.h"
 #include "reports/entry_json.h"
 #include "reports/entry_text.h"
 #include "reports/render.h"

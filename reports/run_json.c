@@ -1,5 +1,6 @@
 /* The object that --json prints. Scripts rely on its fields: add to them, and rename none. */
-#include "harness/store/description.h"
+#include "base/json.h"
+#include "harness/timing/estimates.h"
 #include "reports/entry_json.h"
 #include "reports/report.h"
 #include "reports/tables.h"

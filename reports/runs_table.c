@@ -19,7 +19,7 @@ static void add_run(fl_table *table, const fl_run *run) {
     g_autofree char *shard =
         g_strdup_printf("%" PRIu64 "/%" PRIu64, run->shard.index, run->shard.count);
     fl_table_add(table, fl_text_entry(run->id));
-    fl_table_add(table, fl_text_entry(json_string_value(json_object_get(run->provenance, "time"))));
+    fl_table_add(table, fl_text_entry(fl_run_provenance(run, "time")));
     fl_table_add(table, fl_text_entry(fl_run_command_name(run)));
     fl_table_add(table, fl_text_entry(workload));
     fl_table_add(table, fl_text_entry(fl_run_option(run, "dtype")));

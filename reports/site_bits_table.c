@@ -1,5 +1,5 @@
 /* The SDC rate of each bit at each site. */
-#include "reports/weights_note.h"
+#include "reports/tables.h"
 
 fl_table *fl_site_bits_table(const fl_subject *subject) {
     static const fl_table_column columns[] = {

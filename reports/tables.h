@@ -29,6 +29,9 @@ fl_table *fl_run_table(const fl_subject *subject, const char *name, const char *
 /* Adds the sentences that qualify the run's results, ahead of the table's own. */
 void fl_add_run_notes(fl_table *table, const fl_subject *subject);
 
+/* Adds the warning that tables with both counts and rates need under importance sampling. */
+void fl_note_weights(fl_table *table, const fl_run *run);
+
 /* These need the summary. */
 fl_table *fl_rates_table(const fl_subject *subject);
 fl_table *fl_sites_table(const fl_subject *subject);

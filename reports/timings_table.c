@@ -1,4 +1,5 @@
 /* Time, speed and what protection costs. */
+#include "harness/timing/estimates.h"
 #include "reports/tables.h"
 
 #include <math.h>

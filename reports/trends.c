@@ -23,10 +23,6 @@ const fl_table_column fl_trend_measures[] = {
     [MEASURES] = {0},
 };
 
-static const char *provenance_text(const fl_run *run, const char *name) {
-    return json_string_value(json_object_get(run->provenance, name));
-}
-
 static json_t *defining_options(const fl_run *run) {
     static const char *const incidental[] = {"seed",
                                              "output",
@@ -51,7 +47,7 @@ static bool repeats(const fl_run *earlier, const fl_run *run) {
         strcmp(earlier->workload, run->workload) != 0 ||
         g_strcmp0(earlier->suite, run->suite) != 0 || earlier->shard.count != run->shard.count ||
         earlier->shard.index != run->shard.index ||
-        g_strcmp0(provenance_text(earlier, "time"), provenance_text(run, "time")) > 0 ||
+        g_strcmp0(fl_run_provenance(earlier, "time"), fl_run_provenance(run, "time")) > 0 ||
         strcmp(fl_run_device_model(earlier), fl_run_device_model(run)) != 0) {
         return false;
     }
@@ -66,8 +62,8 @@ static bool repeats(const fl_run *earlier, const fl_run *run) {
 }
 
 static int oldest_first(const void *left, const void *right) {
-    return g_strcmp0(provenance_text(*(const fl_run *const *)left, "time"),
-                     provenance_text(*(const fl_run *const *)right, "time"));
+    return g_strcmp0(fl_run_provenance(*(const fl_run *const *)left, "time"),
+                     fl_run_provenance(*(const fl_run *const *)right, "time"));
 }
 
 /* A new array of loaded runs; empty unless there are two. */
@@ -102,8 +98,8 @@ static void add_row(const series *rows, const fl_run *run, const char *part,
                     const fl_entry measures[MEASURES]) {
     g_autofree char *experiment = g_strjoin(": ", rows->latest->label, part, NULL);
     fl_table_add(rows->table, fl_text_entry(experiment));
-    fl_table_add(rows->table, fl_text_entry(provenance_text(run, "time")));
-    fl_table_add(rows->table, fl_text_entry(provenance_text(run, "label")));
+    fl_table_add(rows->table, fl_text_entry(fl_run_provenance(run, "time")));
+    fl_table_add(rows->table, fl_text_entry(fl_run_provenance(run, "label")));
     fl_table_add(rows->table, fl_text_entry(run->id));
     for (measure each = 0; each < MEASURES; each++) {
         fl_table_add(rows->table, measures[each]);

@@ -1,6 +1,6 @@
 #include "harness/store/merge.h"
+#include "base/json.h"
 #include "cli/output.h"
-#include "harness/store/description.h"
 
 #include <inttypes.h>
 #include <limits.h>

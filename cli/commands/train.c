@@ -1,7 +1,8 @@
 #include "predictor/train.h"
+#include "base/json.h"
 #include "cli/experiment.h"
 #include "cli/output.h"
-#include "harness/store/description.h"
+#include "harness/store/run.h"
 #include "predictor/file.h"
 #include "predictor/sources.h"
 

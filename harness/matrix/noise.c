@@ -19,7 +19,7 @@ double fl_noise_bin_start(size_t bin) {
     return bin ? exp2((double)bin / FL_NOISE_BINS_AN_OCTAVE + LOWEST_OCTAVE) : 0;
 }
 
-void fl_noise_add(fl_noise *noise, fl_discrepancy sample) {
+static void add_sample(fl_noise *noise, fl_discrepancy sample) {
     const double d = sample.difference;
     const double scale = sqrt(sample.scale_squared);
     if (!isfinite(d) || !isfinite(scale)) {
@@ -44,7 +44,7 @@ void fl_noise_add_trace(fl_noise *noise, fl_device *device, const fl_checksum *s
     g_autofree fl_discrepancy *trace = g_new(fl_discrepancy, count);
     device->ops->download(device, trace, sums->trace, count * sizeof *trace);
     for (size_t i = 0; i < count; i++) {
-        fl_noise_add(noise, trace[i]);
+        add_sample(noise, trace[i]);
     }
 }
 

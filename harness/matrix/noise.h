@@ -34,8 +34,6 @@ typedef struct {
 /* Downloads and adds the trace of the `rows` rows that `sums` last observed. */
 void fl_noise_add_trace(fl_noise *noise, fl_device *device, const fl_checksum *sums, size_t rows);
 
-void fl_noise_add(fl_noise *noise, fl_discrepancy sample);
-
 /* The least magnitude that falls in a bin. Bin 0 starts at zero. */
 double fl_noise_bin_start(size_t bin);
 

@@ -1,15 +1,12 @@
 #include "harness/pool/protocol.h"
 
-static json_t *valid_string(const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
+#include "base/json.h"
 
 json_t *fl_golden_to_json(const fl_golden *golden) {
     json_t *sites = json_array();
     for (size_t i = 0; i < golden->site_count; i++) {
         const fl_site *site = &golden->sites[i];
-        json_t *row = json_pack("[oIfii]", valid_string(site->name), (json_int_t)site->population,
+        json_t *row = json_pack("[oIfii]", fl_json_text(site->name), (json_int_t)site->population,
                                 site->weight, site->dtype, site->width);
         g_assert(row);
         json_array_append_new(sites, row);
@@ -18,14 +15,14 @@ json_t *fl_golden_to_json(const fl_golden *golden) {
     g_assert(golden->column_count <= FL_MAX_COLUMNS);
     for (size_t i = 0; i < golden->column_count; i++) {
         const fl_column *column = &golden->columns[i];
-        json_array_append_new(columns, json_pack("[oi]", valid_string(column->name), column->type));
+        json_array_append_new(columns, json_pack("[oi]", fl_json_text(column->name), column->type));
     }
     return json_pack("{soso}", "sites", sites, "columns", columns);
 }
 
 json_t *fl_device_to_json(const fl_device *device) {
-    return json_pack("{sssososI}", "id", device->id, "name", valid_string(device->name),
-                     "libraries", valid_string(device->libraries), "memory_bytes",
+    return json_pack("{sssososI}", "id", device->id, "name", fl_json_text(device->name),
+                     "libraries", fl_json_text(device->libraries), "memory_bytes",
                      (json_int_t)device->memory_bytes);
 }
 

@@ -1,8 +1,8 @@
 #include "harness/stepped/plugin.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "harness/stepped/adapter.h"
-#include "harness/store/description.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static void *open_plugin(fl_context *context, fl_error *error) {
         fl_error_name(error, path);
         return NULL;
     }
-    char hash[FL_KEY_SIZE];
+    char hash[FL_HASH_SIZE];
     fl_hash_bytes(contents, bytes, hash);
     json_object_set_new(context->inputs, "library", json_string(hash));
     const fl_kernel *kernel = load(path, fl_stepped_on_gpu(context), error);

@@ -1,9 +1,9 @@
 #include "harness/stepped/problem.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/random.h"
-#include "harness/store/description.h"
 
 #include <setjmp.h>
 #include <string.h>
@@ -134,7 +134,7 @@ static const char *read_file(fl_setup *setup, const char *name, size_t *bytes) {
         refuse(setup, "--set %s=%s: that %s", name, path, failure.message);
     }
     g_ptr_array_add(build->temporaries, contents);
-    char hash[FL_KEY_SIZE];
+    char hash[FL_HASH_SIZE];
     fl_hash_bytes(contents, *bytes, hash);
     json_object_set_new(build->problem->files, name, json_string(hash));
     return contents;

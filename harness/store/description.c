@@ -1,66 +1,15 @@
 #include "harness/store/description.h"
 
-#include "harness/store/files.h"
+#include "base/json.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
 static const char *const column_types[] = {
     [FL_COLUMN_INTEGER] = "integer",
     [FL_COLUMN_REAL] = "real",
     [FL_COLUMN_BITS] = "bits",
 };
-
-json_t *fl_json_text(const char *text) {
-    if (!text) {
-        return json_null();
-    }
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-json_t *fl_json_texts(char *const *texts) {
-    json_t *array = texts ? json_array() : json_null();
-    for (char *const *text = texts; text && *text; text++) {
-        json_array_append_new(array, fl_json_text(*text));
-    }
-    return array;
-}
-
-void fl_hash_bytes(const void *bytes, size_t size, char hash[FL_KEY_SIZE]) {
-    const XXH128_hash_t bits = XXH3_128bits(bytes, size);
-    g_snprintf(hash, FL_KEY_SIZE, "%016" PRIx64 "%016" PRIx64, bits.high64, bits.low64);
-}
-
-void fl_hash_json(const json_t *value, char hash[FL_KEY_SIZE]) {
-    g_autofree char *text = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
-    fl_hash_bytes(text, strlen(text), hash);
-}
-
-static void add_file_hash(json_t *hashes, const char *name, const char *path) {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    char hash[FL_KEY_SIZE];
-    if (file) {
-        fl_hash_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), hash);
-        json_object_set_new(hashes, name, json_string(hash));
-    }
-}
-
-json_t *fl_hash_program(const char *path) {
-    static const char *const backends[] = {"libfaultline-cuda.so", "libfaultline-hpc-cuda.so"};
-    json_auto_t *hashes = json_object();
-    add_file_hash(hashes, "program", path);
-    g_autofree char *program = fl_follow_links(path);
-    g_autofree char *folder = g_path_get_dirname(program);
-    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
-        g_autofree char *backend = g_build_filename(folder, "../lib/faultline", backends[i], NULL);
-        add_file_hash(hashes, backends[i], backend);
-    }
-    char hash[FL_KEY_SIZE];
-    fl_hash_json(hashes, hash);
-    return json_string(hash);
-}
 
 bool fl_check_format_version(const char *path, uint64_t version, fl_error *error) {
     if (version > FL_FORMAT_VERSION) {
@@ -211,4 +160,11 @@ fl_run *fl_description_parse(json_t *description) {
     run->passed = json_is_true(json_object_get(description, "passed"));
     run->facts = json_object();
     return g_steal_pointer(&run);
+}
+
+fl_run *fl_outline_of(const fl_run *run) {
+    json_auto_t *description = fl_description_of(run);
+    fl_run *copy = fl_description_parse(description);
+    g_strlcpy(copy->id, run->id, sizeof copy->id);
+    return copy;
 }

@@ -1,19 +1,13 @@
 #include "harness/store/differences.h"
 
+#include "base/json.h"
+
 #include <string.h>
 
 bool fl_same_member(const json_t *first, const json_t *second, const char *name) {
     const json_t *one = json_object_get(first, name);
     const json_t *other = json_object_get(second, name);
     return one == other || json_equal(one, other);
-}
-
-/* A new object, whose members' names are those of either. */
-static json_t *members_of(json_t *first, json_t *second) {
-    json_t *both = json_object();
-    json_object_update(both, first);
-    json_object_update(both, second);
-    return both;
 }
 
 static char *value_text(const json_t *value) {
@@ -30,7 +24,7 @@ static bool is_path(const json_t *value) {
 void fl_add_option_differences(GPtrArray *phrases, const fl_run *first, const fl_run *second) {
     static const char *const incidental[] = {"device", "jobs",    "output", "json",
                                              "shard",  "against", NULL};
-    json_auto_t *both = members_of(first->options, second->options);
+    json_auto_t *both = fl_json_union(first->options, second->options);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(both, name, value) {
@@ -59,7 +53,7 @@ static json_t *inputs_of(const fl_run *run) {
 void fl_add_provenance_differences(GPtrArray *phrases, const fl_run *first, const fl_run *second) {
     json_auto_t *one = inputs_of(first);
     json_auto_t *other = inputs_of(second);
-    json_auto_t *both = members_of(one, other);
+    json_auto_t *both = fl_json_union(one, other);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(both, name, value) {

@@ -1,6 +1,7 @@
 #include "harness/store/files.h"
 
-#include "harness/store/description.h"
+#include "base/hash.h"
+#include "harness/store/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,19 +79,6 @@ bool fl_write_at(int descriptor, const void *bytes, size_t size, off_t offset) {
         const ssize_t step = TEMP_FAILURE_RETRY(
             pwrite(descriptor, (const char *)bytes + done, size - done, offset + (off_t)done));
         if (step < 0) {
-            return false;
-        }
-        done += (size_t)step;
-    }
-    return true;
-}
-
-bool fl_read_at(int descriptor, void *bytes, size_t size, off_t offset) {
-    for (size_t done = 0; done < size;) {
-        errno = ENODATA;
-        const ssize_t step = TEMP_FAILURE_RETRY(
-            pread(descriptor, (char *)bytes + done, size - done, offset + (off_t)done));
-        if (step <= 0) {
             return false;
         }
         done += (size_t)step;

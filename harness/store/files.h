@@ -30,7 +30,6 @@ char *fl_temporary_path(const char *results);
 
 /* These return false with errno set. */
 bool fl_write_at(int descriptor, const void *bytes, size_t size, off_t offset);
-bool fl_read_at(int descriptor, void *bytes, size_t size, off_t offset);
 bool fl_copy_file(const char *source, const char *target);
 
 /* Syncs `temporary`, renames it to `path` and syncs their folder. */

@@ -1,9 +1,10 @@
 #include "harness/store/join.h"
 
-#include "harness/store/description.h"
+#include "base/hash.h"
 #include "harness/store/differences.h"
 #include "harness/store/hdf5_layout.h"
 #include "harness/store/hdf5_read.h"
+#include "harness/store/run.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "harness/store/journal_file.h"
 
+#include "base/file.h"
 #include "harness/store/description.h"
 #include "harness/store/files.h"
 

@@ -23,13 +23,6 @@ static void clear_piece(void *piece) {
     fl_run_free(((fl_piece *)piece)->outline);
 }
 
-static fl_run *copy_outline(const fl_run *outline) {
-    json_auto_t *description = fl_description_of(outline);
-    fl_run *copy = fl_description_parse(description);
-    g_strlcpy(copy->id, outline->id, sizeof copy->id);
-    return copy;
-}
-
 static bool read_pieces(merger *merge, const GPtrArray *paths, fl_error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < paths->len; i++) {
@@ -40,7 +33,7 @@ static bool read_pieces(merger *merge, const GPtrArray *paths, fl_error *error) 
         for (size_t j = 0; j < fl_results_count(results); j++) {
             const fl_run *outline = fl_results_outline(results, j);
             if (!g_hash_table_contains(seen, outline->uuid)) {
-                const fl_piece piece = {paths->pdata[i], copy_outline(outline)};
+                const fl_piece piece = {paths->pdata[i], fl_outline_of(outline)};
                 g_array_append_val(merge->pieces, piece);
                 if (outline->finished) {
                     g_hash_table_add(seen, piece.outline->uuid);
@@ -65,8 +58,7 @@ static int by_shard(const void *left, const void *right) {
         return a->shard.index < b->shard.index ? -1 : 1;
     }
     return (a->finished - b->finished)
-               ?: g_strcmp0(json_string_value(json_object_get(a->provenance, "time")),
-                            json_string_value(json_object_get(b->provenance, "time")));
+               ?: g_strcmp0(fl_run_provenance(a, "time"), fl_run_provenance(b, "time"));
 }
 
 static void drop_repeats(merger *merge, GPtrArray *shards) {

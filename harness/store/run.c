@@ -1,8 +1,35 @@
 #include "harness/store/run.h"
 
-#include "harness/store/description.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "harness/store/files.h"
 
+#include <math.h>
 #include <string.h>
+
+static void add_file_hash(json_t *hashes, const char *name, const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    char hash[FL_KEY_SIZE];
+    if (file) {
+        fl_hash_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), hash);
+        json_object_set_new(hashes, name, json_string(hash));
+    }
+}
+
+json_t *fl_hash_program(const char *path) {
+    static const char *const backends[] = {"libfaultline-cuda.so", "libfaultline-hpc-cuda.so"};
+    json_auto_t *hashes = json_object();
+    add_file_hash(hashes, "program", path);
+    g_autofree char *program = fl_follow_links(path);
+    g_autofree char *folder = g_path_get_dirname(program);
+    for (size_t i = 0; i < G_N_ELEMENTS(backends); i++) {
+        g_autofree char *backend = g_build_filename(folder, "../lib/faultline", backends[i], NULL);
+        add_file_hash(hashes, backends[i], backend);
+    }
+    char hash[FL_KEY_SIZE];
+    fl_hash_json(hashes, hash);
+    return json_string(hash);
+}
 
 static json_t *copy_or_null(const json_t *value) {
     return value ? json_deep_copy(value) : json_null();
@@ -141,13 +168,17 @@ const char *fl_run_command_name(const fl_run *run) {
     }
 }
 
+const char *fl_run_provenance(const fl_run *run, const char *name) {
+    return json_string_value(json_object_get(run->provenance, name));
+}
+
 const char *fl_run_device(const fl_run *run) {
-    const char *device = json_string_value(json_object_get(run->provenance, "device"));
+    const char *device = fl_run_provenance(run, "device");
     return device ? device : "an unknown device";
 }
 
 const char *fl_run_device_model(const fl_run *run) {
-    return json_string_value(json_object_get(run->provenance, "device_name")) ?: fl_run_device(run);
+    return fl_run_provenance(run, "device_name") ?: fl_run_device(run);
 }
 
 const char *fl_run_option(const fl_run *run, const char *name) {
@@ -180,4 +211,17 @@ size_t fl_run_selected_sites(const fl_run *run) {
         count += run->sites[i].share > 0;
     }
     return count;
+}
+
+double fl_run_largest_weight(const fl_run *run) {
+    return fmax(json_number_value(json_object_get(run->facts, "largest_weight")), 1);
+}
+
+bool fl_run_is_by_importance(const fl_run *run) {
+    return fl_run_largest_weight(run) > 1;
+}
+
+bool fl_run_is_lopsided(const fl_run *run) {
+    return !run->finished && !fl_run_is_exhaustive(run) &&
+           (fl_run_is_by_importance(run) || json_object_get(run->facts, "golden_images"));
 }

@@ -2,9 +2,10 @@
  * points to. Fields are plain, and whoever performs the run fills them. */
 #pragma once
 
+#include "base/hash.h"
 #include "harness/workload.h"
 
-#define FL_KEY_SIZE 33  /* 128 bits in hexadecimal, and the terminator */
+#define FL_KEY_SIZE FL_HASH_SIZE
 #define FL_UUID_SIZE 37 /* a UUID as text, and the terminator */
 
 typedef struct {
@@ -68,11 +69,14 @@ typedef struct {
     double setup_seconds;
 } fl_run;
 
-/* A new object with "version", "host", "binary" (this program's hash), "time", "label" if
- * $FAULTLINE_LABEL gives one, and copies of
- * the arguments as "command_line", "device", "libraries" and "inputs". `command_line` is
- * NULL-terminated; `device` is a name for people; `libraries` and `inputs` are any JSON. All but
- * `device` may be NULL. Callers may add members, which are stored and are not part of the key. */
+/* The hash of a build, as a new string: the program at `path` and its GPU libraries. */
+json_t *fl_hash_program(const char *path);
+
+/* A new object with "version", "host", "binary" (this build's hash), "time", "label" if
+ * $FAULTLINE_LABEL gives one, and copies of the arguments as "command_line", "device", "libraries"
+ * and "inputs". `command_line` is NULL-terminated; `device` is a name for people; `libraries` and
+ * `inputs` are any JSON. All but `device` may be NULL. Callers may add members, which are stored
+ * and are not part of the key. */
 json_t *fl_provenance_new(char *const *command_line, const char *device, const json_t *libraries,
                           const json_t *inputs);
 
@@ -93,6 +97,9 @@ void fl_run_set_campaign(fl_run *run, const fl_golden *golden, const fl_sampler 
 
 /* "verify", "inject", "bench", "predict", "train" or "qualify". */
 const char *fl_run_command_name(const fl_run *run);
+
+/* A member of the provenance if it is text, or else NULL. */
+const char *fl_run_provenance(const fl_run *run, const char *name);
 
 /* The provenance's device. */
 const char *fl_run_device(const fl_run *run);
@@ -116,3 +123,11 @@ bool fl_run_is_exhaustive(const fl_run *run);
 
 /* The sites that have a share. */
 size_t fl_run_selected_sites(const fl_run *run);
+
+/* The most that a trial can weigh within its site, by the "largest_weight" fact. A workload that
+ * samples by importance gives that fact; without it, the answer is 1. */
+double fl_run_largest_weight(const fl_run *run);
+bool fl_run_is_by_importance(const fl_run *run);
+
+/* A model's trials run image by image, so those of an unfinished run are no fair sample. */
+bool fl_run_is_lopsided(const fl_run *run);

@@ -1,6 +1,7 @@
 #include "harness/store/store.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "harness/store/description.h"
 #include "harness/store/files.h"
 #include "harness/store/hdf5_read.h"
@@ -107,13 +108,6 @@ const char *fl_store_find(const fl_store *store, const char *uuid) {
     return stored ? stored->id : NULL;
 }
 
-static void remember(fl_store *store, const fl_run *run) {
-    json_auto_t *description = fl_description_of(run);
-    fl_run *outline = fl_description_parse(description);
-    g_strlcpy(outline->id, run->id, sizeof outline->id);
-    g_ptr_array_add(store->runs, outline);
-}
-
 bool fl_store_add_all(fl_store *store, const fl_addition *additions, size_t count,
                       fl_error *error) {
     /* Copies take the ids, so that a failure leaves the runs as they were. */
@@ -130,7 +124,7 @@ bool fl_store_add_all(fl_store *store, const fl_addition *additions, size_t coun
     }
     for (size_t i = 0; i < count; i++) {
         *additions[i].run = numbered[i];
-        remember(store, &numbered[i]);
+        g_ptr_array_add(store->runs, fl_outline_of(&numbered[i]));
     }
     return true;
 }

@@ -1,6 +1,6 @@
 #include "harness/timing/side_by_side.h"
 
-#include "harness/store/description.h"
+#include "harness/store/run.h"
 #include "harness/timing/rounds.h"
 
 #include <math.h>
@@ -221,13 +221,6 @@ static bool run_rounds(contest *both, fl_error *error) {
     return true;
 }
 
-static void note_failure(fl_run *run, const char *program, const fl_error *error) {
-    g_autofree char *note =
-        g_strdup_printf("%s could not be timed beside this build: %s.", program, error->message);
-    json_object_update_missing_new(run->facts, json_pack("{s:[]}", "notes"));
-    json_array_append_new(json_object_get(run->facts, "notes"), fl_json_text(note));
-}
-
 bool fl_time_side_by_side(fl_session *session, fl_run *run, fl_error *error) {
     const char *other = fl_option_text(session->experiment, "against");
     if (!g_file_test(other, G_FILE_TEST_IS_REGULAR) || access(other, X_OK) != 0) {
@@ -251,7 +244,8 @@ bool fl_time_side_by_side(fl_session *session, fl_run *run, fl_error *error) {
         return true;
     }
     if (both.other_to_blame) {
-        note_failure(run, other, error);
+        fl_note(&(fl_context){.facts = run->facts}, "%s could not be timed beside this build: %s.",
+                other, error->message);
     }
     return both.other_to_blame;
 }

@@ -141,8 +141,8 @@ static void note_side(fl_comparison *comparison, size_t index) {
         return;
     }
     const fl_run *first = side->runs->pdata[0];
-    const char *label = json_string_value(json_object_get(first->provenance, "label"));
-    const char *time = json_string_value(json_object_get(first->provenance, "time"));
+    const char *label = fl_run_provenance(first, "label");
+    const char *time = fl_run_provenance(first, "time");
     g_autofree char *what =
         side->runs->len == 1 ? g_strdup_printf("run %s", first->id)
         : first->suite ? g_strdup_printf("%u runs of the suite %s", side->runs->len, first->suite)

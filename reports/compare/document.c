@@ -1,7 +1,7 @@
 #include "reports/compare/document.h"
 
+#include "base/json.h"
 #include "base/text.h"
-#include "harness/store/description.h"
 #include "harness/store/differences.h"
 #include "reports/compare/gbench.h"
 #include "reports/compare/measures.h"

@@ -1,4 +1,5 @@
 /* What is compared from the runs' facts: false alarms, and the predictor's error and time. */
+#include "base/json.h"
 #include "harness/store/differences.h"
 #include "reports/compare/measures.h"
 
@@ -75,9 +76,8 @@ static void measure_errors(fl_measuring *work, const fl_match *match, const char
 }
 
 void fl_measure_predictor_error(fl_measuring *work, const fl_match *match) {
-    json_auto_t *sets = json_object();
-    json_object_update(sets, json_object_get(match->before->facts, "errors"));
-    json_object_update(sets, json_object_get(match->after->facts, "errors"));
+    json_auto_t *sets = fl_json_union(json_object_get(match->before->facts, "errors"),
+                                      json_object_get(match->after->facts, "errors"));
     const char *set = NULL;
     json_t *unused = NULL;
     json_object_foreach(sets, set, unused) {

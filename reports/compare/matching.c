@@ -68,7 +68,7 @@ static bool add_earlier_experiments(fl_side *side, fl_error *error) {
 }
 
 static const char *time_of(const fl_run *run) {
-    return json_string_value(json_object_get(run->provenance, "time"));
+    return fl_run_provenance(run, "time");
 }
 
 /* Else a night that was cut short would be judged by the night before. */

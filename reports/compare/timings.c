@@ -1,6 +1,7 @@
 /* Time and overhead: from the two builds' turns side by side, or else from stored samples. */
 #include "harness/store/differences.h"
 #include "harness/summary.h"
+#include "harness/timing/estimates.h"
 #include "harness/timing/rounds.h"
 #include "reports/compare/measures.h"
 

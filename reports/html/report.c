@@ -180,7 +180,7 @@ static void write_head(FILE *stream, const fl_collection *collection, const GPtr
     const fl_run *last = collection->dossiers[collection->count - 1].run;
     g_autofree char *title = title_of(collection);
     g_autofree char *intervals = fl_intervals_caption(collection);
-    const char *started = json_string_value(json_object_get(last->provenance, "time"));
+    const char *started = fl_run_provenance(last, "time");
     const char *devices = fl_run_device(last);
     for (size_t i = 0; i < collection->count; i++) {
         if (strcmp(fl_run_device(collection->dossiers[i].run), fl_run_device(last)) != 0) {

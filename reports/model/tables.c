@@ -1,7 +1,7 @@
 #include "reports/model/tables.h"
 
 #include "reports/model/selection.h"
-#include "reports/weights_note.h"
+#include "reports/tables.h"
 
 #include <math.h>
 

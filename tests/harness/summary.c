@@ -1,4 +1,5 @@
 #include "harness/summary.h"
+#include "harness/timing/estimates.h"
 
 #include "tests/harness/store/fixture.h"
 

@@ -1,7 +1,7 @@
 #include "workloads/program/catalog.h"
 
+#include "base/json.h"
 #include "compiler/survey.h"
-#include "harness/store/description.h"
 #include "harness/store/files.h"
 
 #include <errno.h>

@@ -1,6 +1,5 @@
 /* The fault-free runs. */
 #include "base/clock.h"
-#include "harness/store/description.h"
 #include "workloads/program/state.h"
 
 #include <errno.h>

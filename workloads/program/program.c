@@ -1,6 +1,7 @@
 #include "workloads/program/program.h"
 
-#include "harness/store/description.h"
+#include "base/hash.h"
+#include "base/json.h"
 #include "workloads/program/sources.h"
 #include "workloads/program/state.h"
 
@@ -35,7 +36,7 @@ static void hash_input(fl_context *context, const char *path) {
     }
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
     if (file) {
-        char hash[FL_KEY_SIZE];
+        char hash[FL_HASH_SIZE];
         fl_hash_bytes(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), hash);
         json_object_set_new(context->inputs, name, json_string(hash));
     }

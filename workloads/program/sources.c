@@ -1,6 +1,6 @@
 #include "workloads/program/sources.h"
 
-#include "harness/store/description.h"
+#include "base/json.h"
 
 #include <elf.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "workloads/vit/study.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "harness/matrix/independence.h"
 #include "workloads/vit/calibration.h"
 

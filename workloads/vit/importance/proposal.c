@@ -1,5 +1,6 @@
 #include "workloads/vit/importance/proposal.h"
 
+#include "harness/fault_model.h"
 #include "workloads/vit/importance/mixture.h"
 #include "workloads/vit/injector.h"
 

@@ -1,5 +1,6 @@
 #include "workloads/vit/input/checkpoint.h"
 
+#include "base/hash.h"
 #include "workloads/vit/input/members.h"
 #include "workloads/vit/input/parts.h"
 #include "workloads/vit/input/source.h"

@@ -1,6 +1,7 @@
 #include "workloads/vit/input/images.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "workloads/vit/input/decode.h"
 #include "workloads/vit/input/labels.h"
 #include "workloads/vit/input/synthetic.h"
