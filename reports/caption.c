@@ -29,7 +29,7 @@ char *fl_short_workload_label(const fl_run *run) {
 }
 
 bool fl_did_not_pass(const fl_run *run) {
-    return run->command & (FL_COMMAND_VERIFY | FL_COMMAND_QUALIFY) && !run->passed;
+    return fl_run_has_verdict(run) && !run->passed;
 }
 
 bool fl_has_random_weights(const fl_run *run) {

@@ -198,7 +198,7 @@ static bool publish(const fl_invocation *invocation, fl_store *store, const char
     if (fl_option_flag(invocation->options, "json")) {
         json_auto_t *object = json_copy(run->facts);
         json_object_set(object, "time", json_object_get(run->provenance, "time"));
-        json_object_set_new(object, "results", stored ? json_string(path) : NULL);
+        json_object_set_new(object, "results_file", stored ? json_string(path) : NULL);
         fl_print_json(object);
     } else {
         g_autofree char *headline = fl_qualification_headline(runs);

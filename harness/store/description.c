@@ -45,7 +45,7 @@ json_t *fl_description_of(const fl_run *run) {
                      (json_int_t)run->shard.index, "count", (json_int_t)run->shard.count, "columns",
                      columns, "planned_trials", (json_int_t)run->planned_trials, "trials",
                      (json_int_t)run->trial_count, "finished", run->finished, "passed",
-                     run->command == FL_COMMAND_VERIFY ? json_boolean(run->passed) : json_null(),
+                     fl_run_has_verdict(run) ? json_boolean(run->passed) : json_null(),
                      "setup_seconds", run->setup_seconds, "trial_seconds", run->trial_seconds);
 }
 

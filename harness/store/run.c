@@ -168,6 +168,10 @@ const char *fl_run_command_name(const fl_run *run) {
     }
 }
 
+bool fl_run_has_verdict(const fl_run *run) {
+    return run->command & (FL_COMMAND_VERIFY | FL_COMMAND_QUALIFY);
+}
+
 const char *fl_run_provenance(const fl_run *run, const char *name) {
     return json_string_value(json_object_get(run->provenance, name));
 }

@@ -65,7 +65,7 @@ typedef struct {
     uint64_t suite_entry; /* from 0 */
 
     /* Set directly. */
-    bool passed; /* the verdict of `verify` */
+    bool passed; /* the verdict of `verify` or `qualify` */
     double setup_seconds;
 } fl_run;
 
@@ -97,6 +97,9 @@ void fl_run_set_campaign(fl_run *run, const fl_golden *golden, const fl_sampler 
 
 /* "verify", "inject", "bench", "predict", "train" or "qualify". */
 const char *fl_run_command_name(const fl_run *run);
+
+/* Whether `passed` means anything. */
+bool fl_run_has_verdict(const fl_run *run);
 
 /* A member of the provenance if it is text, or else NULL. */
 const char *fl_run_provenance(const fl_run *run, const char *name);

@@ -29,6 +29,8 @@ Test(node, a_healthy_core_passes_with_every_planted_fault_caught) {
                 "Speed: there was nothing like it to compare with.");
     g_autofree char *untested = output_of(0, "report results.h5 --table untested");
     expect_words(untested, "Types that it lacks: tf32, fp8.");
+    json_auto_t *listed = json_of(0, "list results.h5");
+    expect_text(listed, "tables.0.rows.0.state", "passed");
 }
 
 Test(node, a_healthy_gpu_passes_and_report_writes_the_same_documents) {
