@@ -89,6 +89,19 @@ json_t *fl_file_read_object(const char *path, fl_error *error) {
     return text ? fl_json_parse_object(text, strlen(text), 0, error) : NULL;
 }
 
+bool fl_file_starts_with(const char *path, const char *prefix) {
+    fl_error unused;
+    size_t size = 0;
+    const int descriptor = fl_file_open(path, &size, &unused);
+    if (descriptor < 0) {
+        return false;
+    }
+    g_autofree char *start = g_malloc0(strlen(prefix) + 1);
+    const bool read = fl_file_read_at(descriptor, start, strlen(prefix), 0, &unused);
+    close(descriptor);
+    return read && strcmp(start, prefix) == 0;
+}
+
 char *fl_private_file(const char *name, fl_error *error) {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     if (!program) {

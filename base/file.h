@@ -33,6 +33,9 @@ char *fl_file_read_text(const char *path, size_t limit, fl_error *error);
 /* The caller owns the object. */
 json_t *fl_file_read_object(const char *path, fl_error *error);
 
+/* False if it cannot be read. */
+bool fl_file_starts_with(const char *path, const char *prefix);
+
 /* The path of `name` in lib/faultline, beside the running program's folder, where a build and an
  * installation both keep their private files. The caller frees it with g_free. An absent file is
  * FL_CANNOT_RUN, with its path in the message. */

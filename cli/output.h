@@ -16,7 +16,7 @@ void fl_say_which_run(const fl_invocation *invocation, const GPtrArray *runs);
 
 typedef bool fl_document_writer(FILE *stream, const void *what, fl_error *error);
 
-/* Writes through a temporary name, so that a failure leaves an older file as it was. Refuses to
- * write over a results file. */
+/* Writes through a temporary name, so that a failure leaves an older file as it was. A link is
+ * followed, and permissions are kept. Refuses to write over a results file. */
 bool fl_write_document(const char *path, fl_document_writer *write, const void *what,
                        fl_error *error);

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define MAGIC "Faultline predictor "
 #define FIRST_LINE MAGIC "1\n"
@@ -237,19 +236,6 @@ fl_predictor *fl_predictor_load(const char *path, char **hash, fl_error *error) 
         *hash = g_strndup((const char *)g_bytes_get_data(bytes, NULL) + HASH_AT, FL_HASH_SIZE);
     }
     return predictor;
-}
-
-bool fl_file_starts_with(const char *path, const char *prefix) {
-    fl_error unused;
-    size_t size = 0;
-    const int descriptor = fl_file_open(path, &size, &unused);
-    if (descriptor < 0) {
-        return false;
-    }
-    g_autofree char *start = g_malloc0(strlen(prefix) + 1);
-    const bool read = fl_file_read_at(descriptor, start, strlen(prefix), 0, &unused);
-    close(descriptor);
-    return read && strcmp(start, prefix) == 0;
 }
 
 bool fl_is_predictor_file(const char *path) {

@@ -17,6 +17,3 @@ fl_predictor *fl_predictor_load(const char *path, char **hash, fl_error *error);
 
 /* Whether the file begins as a predictor of any version does. */
 bool fl_is_predictor_file(const char *path);
-
-/* False too if the file cannot be read. */
-bool fl_file_starts_with(const char *path, const char *prefix);

@@ -1,5 +1,6 @@
 #include "tests/cli/driver.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 SCRATCH_SUITE(commands);
@@ -101,4 +102,28 @@ Test(commands, a_report_destroys_neither_results_nor_an_earlier_report) {
     cr_assert(g_file_get_contents("trials.csv", &written, NULL, NULL));
     cr_expect_str_eq(written, expected);
     expect_message(3, "report results.h5 > /dev/full", "No space");
+}
+
+Test(commands, a_report_does_not_replace_results_that_it_cannot_read) {
+    g_free(output_of(0, "inject toy -n 20"));
+    g_free(output_of(0, "inject toy -n 20 -o cut.h5"));
+    cr_assert_eq(truncate("cut.h5", 1000), 0);
+    expect_message(2, "report results.h5 -o cut.h5", "results file");
+}
+
+Test(commands, a_report_through_a_link_keeps_the_link_its_permissions_and_on_failure_its_text) {
+    g_free(output_of(0, "inject toy -n 20"));
+    write_file("private.txt", "earlier");
+    cr_assert(chmod("private.txt", 0600) == 0 && symlink("private.txt", "latest.txt") == 0);
+    expect_message(2, "report results.h5 --table nothing -o latest.txt", "nothing");
+    struct stat status;
+    cr_assert_eq(stat("private.txt", &status), 0);
+    cr_expect_eq(status.st_size, strlen("earlier"));
+    g_free(output_of(0, "report results.h5 -o latest.txt"));
+    cr_expect(g_file_test("latest.txt", G_FILE_TEST_IS_SYMLINK));
+    cr_assert_eq(stat("private.txt", &status), 0);
+    cr_expect_gt(status.st_size, 100);
+    cr_expect_eq(status.st_mode & 0777, 0600);
+    g_autofree char *piped = output_of(0, "report results.h5 -o /dev/stdout");
+    cr_expect_eq(strlen(piped), status.st_size);
 }
