@@ -166,13 +166,14 @@ fl_estimate fl_coverage_estimate(const fl_model_tally *tally, fl_share caught,
                : uniform_estimate(tally, caught, largest_weight);
 }
 
-/* A whole enumeration leaves nothing open. A lopsided run leaves everything open. */
+/* A whole enumeration leaves nothing open. Part of one is no sample, nor is a lopsided run, and
+ * they leave everything open. */
 static fl_estimate settle(const fl_run *run, fl_estimate estimate) {
-    if (fl_run_is_lopsided(run)) {
+    const bool exhaustive = fl_run_is_exhaustive(run);
+    if (fl_run_is_lopsided(run) || (exhaustive && run->trial_count < run->planned_trials)) {
         return (fl_estimate){estimate.value, 0, 1};
     }
-    if (fl_run_is_exhaustive(run) && run->trial_count == run->planned_trials &&
-        !isnan(estimate.value)) {
+    if (exhaustive && !isnan(estimate.value)) {
         estimate.low = estimate.high = estimate.value;
     }
     return estimate;

@@ -83,3 +83,15 @@ Test(images, the_second_interval_holds_the_populations_rate_where_the_first_does
     cr_expect_lt(held[0], 150);
     cr_expect_geq(held[1], 260, "%d of 300", held[1]); /* 90%, less two standard errors */
 }
+
+Test(shares, part_of_an_enumeration_bounds_nothing_and_all_of_it_is_exact) {
+    json_auto_t *options = json_pack("{sb}", "exhaustive", true);
+    fl_run run = {.options = options, .finished = true, .trial_count = 40, .planned_trials = 80};
+    const fl_model_tally tally = {.run = &run, .confidence = 0.99, .largest_weight = 1};
+    const fl_share share = {.events = {10, 10, 10, 1}, .others = {30, 30, 30, 1}};
+    const fl_estimate part = fl_share_estimate(&tally, share);
+    cr_expect(part.value == 0.25 && part.low == 0 && part.high == 1);
+    run.planned_trials = 40;
+    const fl_estimate whole = fl_share_estimate(&tally, share);
+    cr_expect(whole.low == 0.25 && whole.high == 0.25);
+}
