@@ -4,6 +4,8 @@
 #include "cli/suite.h"
 #include "harness/shard.h"
 
+#include <string.h>
+
 typedef struct {
     const fl_invocation *invocation;
     const char *path;
@@ -37,17 +39,43 @@ static fl_status run_entry(suite_run *suite, const fl_experiment *entry, guint c
     return status;
 }
 
+/* Whether it is `train` with `test: suite`, which scores the suite's campaigns. */
+static bool needs_whole_campaigns(const fl_experiment *entry) {
+    const json_t *sets = entry->command == FL_COMMAND_TRAIN ? fl_option_list(entry, "test") : NULL;
+    for (size_t i = 0; i < json_array_size(sets); i++) {
+        if (strcmp(json_string_value(json_array_get(sets, i)), "suite") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void refuse_in_a_shard(suite_run *suite, guint count) {
+    static const char reason[] = "a shard cannot score the suite's campaigns; after `faultline "
+                                 "merge`, give the merged file to `faultline train --test`";
+    fl_console_say(suite->invocation->console, "[%u/%u] train is left out: %s",
+                   (guint)suite->destination.suite_entry + 1, count, reason);
+    if (suite->entries) {
+        json_array_append_new(suite->entries, json_pack("{sssssi}", "command", "train", "left_out",
+                                                        reason, "status", FL_OK));
+    }
+}
+
 static fl_status run_entries(suite_run *suite, const GPtrArray *entries) {
     fl_console *console = suite->invocation->console;
-    const bool first_shard = fl_experiment_shard(suite->invocation->options).index == 0;
+    const fl_shard shard = fl_experiment_shard(suite->invocation->options);
     fl_status worst = FL_OK;
     guint failures = 0;
     for (guint i = 0; i < entries->len; i++) {
         const fl_experiment *entry = entries->pdata[i];
-        if (entry->command != FL_COMMAND_INJECT && !first_shard) {
+        if (entry->command != FL_COMMAND_INJECT && shard.index > 0) {
             continue;
         }
         suite->destination.suite_entry = i;
+        if (shard.count > 1 && needs_whole_campaigns(entry)) {
+            refuse_in_a_shard(suite, entries->len);
+            continue;
+        }
         const fl_status status = run_entry(suite, entry, entries->len);
         if (fl_console_interrupted(console)) {
             fl_console_say(console, "The same command resumes the suite from entry %u", i + 1);

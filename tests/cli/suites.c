@@ -67,6 +67,15 @@ Test(suites, a_failed_entry_does_not_end_the_run_and_the_worst_status_wins) {
     cr_expect_eq(number(result, "entries.2.status"), 0);
 }
 
+Test(suites, a_shard_says_that_it_cannot_score_the_suite_and_stores_no_score) {
+    write_file("suite.yaml", "entries:\n"
+                             "- {command: inject, workload: toy, trials: 10}\n"
+                             "- {command: train, score: built-in, test: suite}\n");
+    expect_message(0, "run suite.yaml --shard 0/2", "[2/2] train is left out");
+    json_auto_t *listed = json_of(0, "list results.0-of-2.h5");
+    cr_expect_eq(json_array_size(member(listed, "tables.0.rows")), 1);
+}
+
 #define GOOD "entries:\n- command: verify\n  workload: toy\n"
 
 Test(suites, a_mistake_is_reported_with_its_line_before_anything_runs) {
