@@ -1,6 +1,7 @@
 #include "base/number.h"
 #include "cli/output.h"
 #include "reports/compare/document.h"
+#include "reports/report.h"
 
 #include <math.h>
 #include <string.h>
@@ -109,9 +110,8 @@ static const fl_option options[] = {
     {.name = "format",
      .kind = FL_OPTION_CHOICE,
      .argument = FL_COMPARISON_FORMATS,
-     .fallback = "text",
      .commands = FL_COMMAND_COMPARE,
-     .help = "The form of the comparison"},
+     .help = "The form of the comparison (default: by the ending of -o, or else text)"},
     {.name = "output",
      .letter = 'o',
      .kind = FL_OPTION_TEXT,
@@ -152,7 +152,7 @@ static bool write_document(FILE *stream, const void *what, fl_error *error) {
 static bool show(const fl_invocation *invocation, const fl_comparison *comparison,
                  fl_error *error) {
     const char *output = fl_option_text(invocation->options, "output");
-    const char *format = fl_option_text(invocation->options, "format");
+    const char *format = fl_option_text(invocation->options, "format") ?: fl_format_of_path(output ?: "") ?: "text";
     const bool json = fl_option_flag(invocation->options, "json");
     if (output && !fl_write_document(output, write_document, &(order){comparison, format}, error)) {
         return false;

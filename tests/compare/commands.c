@@ -130,3 +130,11 @@ Test(compare, nights_are_judged_against_the_accepted_one) {
     json_auto_t *history = json_of(0, "report 'the nights/history.h5' --table runs");
     cr_expect_eq(json_array_size(member(history, "tables.0.rows")), 7);
 }
+
+Test(compare, the_ending_of_the_output_chooses_its_format) {
+    run(0, "verify toy");
+    run(0, "compare results.h5 results.h5 -o verdict.xml");
+    g_autofree char *written = NULL;
+    cr_assert(g_file_get_contents("verdict.xml", &written, NULL, NULL));
+    cr_expect(strstr(written, "<testsuites"));
+}
