@@ -30,7 +30,8 @@ static void add_rows(GPtrArray *rows, const fl_cli_command *command, const fl_op
 static char *families_with(const fl_workload *workload, const fl_workload *const *workloads) {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const fl_workload *const *each = workloads; *each; each++) {
-        if ((*each)->options != workload->options) {
+        /* One with no examples is a form of another, under a name that users never type. */
+        if ((*each)->options != workload->options || !(*each)->examples->name) {
             continue;
         }
         if (names->len == 0 && *each != workload) {

@@ -1,10 +1,31 @@
 #include "cli/output.h"
 #include "reports/model/planner.h"
 
+static const fl_option plan_options[] = {
+    {.name = "protect",
+     .kind = FL_OPTION_CHOICE,
+     .argument = "checksum|duplicate",
+     .commands = FL_COMMAND_PLAN,
+     .help = "How the plan protects its layers (default: as the run did, or else by checksum)"},
+    {.name = "coverage",
+     .kind = FL_OPTION_REAL,
+     .argument = "SHARE",
+     .fallback = "0.99",
+     .highest = 1,
+     .commands = FL_COMMAND_PLAN,
+     .help = "The least lower bound of the plan's coverage"},
+    {.name = "rank",
+     .kind = FL_OPTION_CHOICE,
+     .argument = "mismatch|loss",
+     .fallback = "mismatch",
+     .commands = FL_COMMAND_PLAN,
+     .help = "Rank layers by their mismatches, or by their mean change in loss"},
+    {0},
+};
+
 /* The run's own, unless --protect names another. */
 static fl_protection method_for(const fl_experiment *options, const fl_run *run) {
-    const char *name = fl_option_given(options, "protect") ? fl_option_text(options, "protect")
-                                                           : fl_run_option(run, "protect");
+    const char *name = fl_option_text(options, "protect") ?: fl_run_option(run, "protect");
     return g_strcmp0(name, "duplicate") == 0 ? FL_DUPLICATE : FL_CHECKSUM;
 }
 
@@ -22,10 +43,6 @@ static const fl_run *last_campaign(const GPtrArray *runs, fl_error *error) {
 
 static json_t *make_plan(const fl_invocation *invocation, fl_error *error) {
     const fl_experiment *options = invocation->options;
-    if (fl_option_given(options, "protect") && fl_option_is(options, "protect", "none")) {
-        fl_error_set(error, FL_BAD_INPUT, "a plan protects by checksum or by duplicate");
-        return NULL;
-    }
     g_autoptr(fl_results) results = fl_results_open(invocation->operands->pdata[0], error);
     g_autoptr(GPtrArray) runs =
         results ? fl_results_select(results, fl_option_text(options, "run"), error) : NULL;
@@ -106,5 +123,6 @@ const fl_cli_command fl_plan_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "Choose the cheapest layers to protect, from a campaign on a model",
+    .options = plan_options,
     .run = plan,
 };

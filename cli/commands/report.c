@@ -5,6 +5,33 @@
 #include <malloc.h>
 #include <string.h>
 
+static const fl_option report_options[] = {
+    {.name = "table",
+     .kind = FL_OPTION_TEXT,
+     .argument = "NAME",
+     .commands = FL_COMMAND_REPORT,
+     .help = "One table, such as sites or trials, in place of the usual ones"},
+    {.name = "figure",
+     .kind = FL_OPTION_TEXT,
+     .argument = "NAME",
+     .commands = FL_COMMAND_REPORT,
+     .help = "One figure as SVG, such as bits, heat-map or trends; a wrong name lists those that "
+             "the run has"},
+    {.name = "format",
+     .kind = FL_OPTION_TEXT,
+     .argument = FL_REPORT_FORMATS,
+     .commands = FL_COMMAND_REPORT,
+     .help = "The form of the report (default: by the ending of -o, or else text)"},
+    {.name = "confidence",
+     .kind = FL_OPTION_REAL,
+     .argument = "LEVEL",
+     .lowest = 0.5,
+     .highest = 1,
+     .commands = FL_COMMAND_REPORT,
+     .help = "The confidence of the intervals (default: each run's own)"},
+    {0},
+};
+
 typedef struct {
     fl_results *results;
     const GPtrArray *runs;
@@ -84,8 +111,7 @@ static bool write_report(const fl_invocation *invocation, fl_error *error) {
     const char *output = fl_option_text(options, "output");
     fl_report_request request = {
         .table = fl_option_text(options, "table"),
-        .confidence =
-            fl_option_given(options, "confidence") ? fl_option_real(options, "confidence") : 0,
+        .confidence = fl_option_real(options, "confidence"),
     };
     if (!choose_format(options, &request.format, error)) {
         return false;
@@ -123,5 +149,6 @@ const fl_cli_command fl_report_command = {
     .fewest_operands = 1,
     .most_operands = 1,
     .summary = "Make tables, figures or an HTML report from a results file",
+    .options = report_options,
     .run = report,
 };
