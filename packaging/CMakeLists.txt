@@ -9,7 +9,7 @@ foreach(script nightly slurm)
 endforeach()
 
 set(documents share/doc/faultline)
-install(FILES ../README.md ../LICENSE DESTINATION ${documents})
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${documents})
 install(FILES ../LICENSE DESTINATION ${documents} RENAME copyright)
 install(DIRECTORY ../docs ../examples DESTINATION ${documents})
 
