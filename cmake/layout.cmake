@@ -12,6 +12,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Installed programs keep finding libraries that are not the system's: conda's, CUDA's, a module's.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the built programs' search path with empty entries, to rewrite it when it
+# installs them, and the loader takes an empty entry for the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 # faultline_private_targets(TARGET...): builds and installs programs and modules as private files.
 function(faultline_private_targets)
