@@ -26,6 +26,11 @@ static bool complete_config(fl_vit_config *config, fl_error *error) {
                        "the model's input is %zux%zu; a side must be from one patch to %d pixels",
                        input->width, input->height, MAX_INPUT_SIDE);
     }
+    if (MAX(config->width, config->hidden) > FL_MAX_PASS_COLUMNS) {
+        return fl_fail(error, FL_BAD_INPUT,
+                       "the model is %zu wide, and its MLP %zu; the limit for both is %d",
+                       config->width, config->hidden, FL_MAX_PASS_COLUMNS);
+    }
     if (config->width % config->heads != 0) {
         return fl_fail(error, FL_BAD_INPUT, "%zu attention heads do not divide the width of %zu",
                        config->heads, config->width);

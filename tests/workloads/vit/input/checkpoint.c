@@ -73,6 +73,7 @@ Test(checkpoint, a_configuration_that_does_not_fit_the_weights_is_refused) {
         {"{\"num_hidden_layers\": 2}", "layer.2."},
         {"{\"num_hidden_layers\": 1000000}", "lack tensor vit.encoder.layer.3."},
         {"{\"intermediate_size\": 65}", "[64, 32], and config.json implies [65, 32]"},
+        {"{\"intermediate_size\": 16385}", "the limit for both is 16384"},
         {"{\"patch_size\": 17}", "from one patch"},
         {"{\"num_channels\": 4}", "4 channels"},
         {"{\"qkv_bias\": false}", ".bias is no part of the model"},
