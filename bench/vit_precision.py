@@ -1,16 +1,17 @@
 """The time to a precision on the mismatch rate: Faultline against PyTorch hooks and uniform faults.
 
-Both are timed in CPU seconds on one thread, so the machine may be busy. Faultline's time is that
-of a whole command. The peer's is its measured cost a trial, at the fastest of a few settings,
-times the trials that the normal formula asks for; its set-up is not counted. Prints one JSON
-object.
+Both are timed in CPU seconds. Faultline's are those of a whole command, on all cores. The peer's
+are its measured cost a trial on one thread, at the fastest of a few settings, times the trials
+that the normal formula asks for; its set-up is not counted. Prints one JSON object.
 """
 
 import argparse
+import csv
+import glob
 import json
-import resource
 import statistics
 import time
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from typing import Any
 import torch
 import vit_logits
 import vit_peer
+from measure import measure
 from vit_peer import Injector, Model, Setting
 from vit_trials import load_trained
 
@@ -42,11 +44,21 @@ def time_peer(options: argparse.Namespace) -> dict[Setting, float]:
 
 
 def time_faultline(options: argparse.Namespace, rest: list[str]) -> dict[str, Any]:
-    command = ["inject", f"model:{options.model}", "--images", str(options.images), "-j", "1"]
-    command += ["--device", "cpu", "--relative-half-width", str(options.precision), *rest]
-    result: dict[str, Any] = vit_logits.run_faultline(options.faultline, command)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return result | {"cpu_seconds": used.ru_utime + used.ru_stime}
+    program, results = options.faultline, options.results
+    cost = measure(
+        *(program, "inject", f"model:{options.model}", "--images", options.images, "--json"),
+        *("--device", "cpu", "--relative-half-width", options.precision, "-o", results, *rest),
+    )
+    table = measure(program, "report", results, "--table", "layers", "--format", "csv")
+    layers = csv.DictReader(table.output.decode().splitlines())
+    return {
+        "rate": cost.json["rates"]["sdc"],
+        "precision_reached": cost.json["precision_reached"],
+        "trials": cost.json["trials"],
+        "layers": Counter(layer["resolved"] for layer in layers),
+        "seconds": cost.seconds,
+        "cpu_seconds": cost.cpu_seconds,
+    }
 
 
 @torch.inference_mode()
@@ -54,20 +66,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to Faultline.")
     parser.add_argument("model", help="a hub name or a folder")
     parser.add_argument("images", type=Path)
+    parser.add_argument("results", type=Path, help="a new file for the campaign")
     parser.add_argument("--precision", type=float, default=0.1)
     vit_logits.add_faultline_option(parser)
     options, rest = parser.parse_known_args()
+    if any(options.results.parent.glob(f"{glob.escape(options.results.name)}*")):
+        parser.error("the results file or its journal exists, and a resumed run would be mistimed")
     torch.set_num_threads(1)
 
     ours = time_faultline(options, rest)
     costs = time_peer(options)
     setting = min(costs, key=costs.__getitem__)
-    rate = ours["rates"]["sdc"]["value"]
+    rate = ours["rate"]["value"]
     trials = (Z / options.precision) ** 2 * (1 - rate) / rate
     report = {
-        "rate": ours["rates"]["sdc"],
         "speedup": trials * costs[setting] / ours["cpu_seconds"],
-        "faultline": {name: ours[name] for name in ("precision_reached", "trials", "cpu_seconds")},
+        "faultline": ours,
         "peer": {
             "trials": trials,
             "cpu_seconds": trials * costs[setting],

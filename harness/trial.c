@@ -26,7 +26,3 @@ const char *fl_outcome_name(fl_outcome outcome) {
 const char *fl_cause_name(fl_cause cause) {
     return causes[cause].name;
 }
-
-uint64_t fl_fault_apply(const fl_fault *fault, uint64_t before) {
-    return fault->replaces ? fault->mask : before ^ fault->mask;
-}

@@ -84,4 +84,6 @@ typedef struct {
 } fl_trial;
 
 /* The bits that an element holds after the fault. */
-uint64_t fl_fault_apply(const fl_fault *fault, uint64_t before);
+static inline uint64_t fl_fault_apply(const fl_fault *fault, uint64_t before) {
+    return fault->replaces ? fault->mask : before ^ fault->mask;
+}

@@ -1,6 +1,7 @@
 add_subdirectory(input)
 
-set(importance attention.c gradient.c mixture.c proposal.c score.c tape.c transpose.c)
+set(importance attention.c draw.c gradient.c lone_token.c mixture.c proposal.c rehearsal.c
+  score.c screen.c sketch.c tape.c)
 list(TRANSFORM importance PREPEND importance/)
 # Lets loops with roots and comparisons be vectorised.
 set_source_files_properties(${importance} PROPERTIES

@@ -83,6 +83,14 @@ static inline bool fl_is_attention(const fl_layer *layer) {
     return layer->kind == FL_QK || layer->kind == FL_PV;
 }
 
+/* The token that a row of the layer's input or output belongs to. */
+static inline size_t fl_token_of_row(const fl_model *model, const fl_layer *layer, size_t row) {
+    if (layer->kind == FL_EMBED) {
+        return model->config->prefix_tokens + row;
+    }
+    return layer->kind == FL_HEAD ? layer->index : row % model->tokens;
+}
+
 /* The type of a layer's output. */
 fl_dtype fl_layer_output_type(const fl_layer *layer);
 

@@ -41,13 +41,8 @@ static uint8_t cause_of(const fl_answer *answer, const fl_answer *golden) {
 /* -1 for a weight, which serves every token. */
 static int64_t token_of(const fl_model *model, const fl_layer *layer, fl_target target,
                         size_t row) {
-    if (target == FL_IN_WEIGHT && layer->linear) {
-        return -1;
-    }
-    if (layer->kind == FL_EMBED) {
-        return (int64_t)(model->config->prefix_tokens + row);
-    }
-    return (int64_t)(layer->kind == FL_HEAD ? layer->index : row % model->tokens);
+    const bool every_token = target == FL_IN_WEIGHT && layer->linear;
+    return every_token ? -1 : (int64_t)fl_token_of_row(model, layer, row);
 }
 
 static void explain_answer(const fl_study *study, const fl_batch *batch, const char *variant,

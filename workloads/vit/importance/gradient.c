@@ -1,25 +1,17 @@
 #include "workloads/vit/importance/gradient.h"
 
-#include "workloads/vit/importance/attention.h"
-
 #include <string.h>
 
 struct fl_gradient {
     const fl_model *model;
-    const fl_transpose *transpose;
+    const fl_sketch *sketch;
     const fl_tape *tape;
     fl_target target;
-    fl_device *device;
     fl_arena *arena;
+    fl_rough_room room;
     fl_attention_gradient *attention;
     fl_slope_visitor *visit;
     void *context;
-
-    /* On the device. */
-    void *floats;
-    void *quantised;
-    void *products;
-    float *row_scales;
 
     /* On the host: gradients, then fault-free values. */
     float *at_stream; /* [tokens][width] */
@@ -28,27 +20,22 @@ struct fl_gradient {
     float *values;    /* the same */
 };
 
-fl_gradient *fl_gradient_new(const fl_transpose *transpose, const fl_tape *tape, fl_device *device,
+fl_gradient *fl_gradient_new(const fl_sketch *sketch, const fl_tape *tape, fl_device *device,
                              fl_target target) {
-    const fl_model *model = transpose->model;
+    const fl_model *model = sketch->model;
     const fl_vit_config *config = model->config;
     const size_t stream = model->tokens * config->width;
-    const size_t columns = MAX(3 * config->width, MAX(config->hidden, config->patch_values));
-    const size_t widest = MAX(model->tokens * columns, config->classes);
+    const size_t widest = model->tokens * fl_widest_row(model);
     fl_arena *arena = fl_arena_new(device);
     fl_gradient *gradient = g_new(fl_gradient, 1);
     *gradient = (fl_gradient){
         .model = model,
-        .transpose = transpose,
+        .sketch = sketch,
         .tape = tape,
         .target = target,
-        .device = device,
         .arena = arena,
         .attention = fl_attention_gradient_new(model, device),
-        .floats = fl_arena_allocate(arena, widest * sizeof(float)),
-        .quantised = fl_arena_allocate(arena, widest),
-        .products = fl_arena_allocate(arena, widest * sizeof(int32_t)),
-        .row_scales = fl_arena_allocate(arena, model->tokens * sizeof(float)),
+        .room = fl_rough_room_new(arena, device, model, model->tokens),
         .at_stream = g_new(float, stream),
         .at_narrow = g_new(float, stream),
         .at_wide = g_new(float, widest),
@@ -69,28 +56,8 @@ void fl_gradient_free(fl_gradient *gradient) {
     }
 }
 
-static const fl_taped_layer *taped(const fl_gradient *pass, const fl_layer *layer) {
-    return &pass->tape->layers[fl_layer_number(pass->model, layer)];
-}
-
-static const fl_transposed_layer *transposed(const fl_gradient *pass, const fl_layer *layer) {
-    return &pass->transpose->layers[fl_layer_number(pass->model, layer)];
-}
-
-/* Fills `values` with what the layer's output stands for. */
-static void recall_output(const fl_gradient *pass, const fl_layer *layer) {
-    const size_t columns = layer->spec.outputs;
-    const fl_transposed_layer *back = transposed(pass, layer);
-    fl_to_floats(fl_layer_output_type(layer), pass->values, taped(pass, layer)->output,
-                 layer->rows * columns);
-    for (size_t row = 0; pass->model->quantised && row < layer->rows; row++) {
-        const float scale = taped(pass, layer)->row_scales[row];
-        float *values = pass->values + row * columns;
-#pragma omp simd
-        for (size_t i = 0; i < columns; i++) {
-            values[i] = values[i] * scale * back->output_scales[i] + back->output_biases[i];
-        }
-    }
+const fl_attention_trace *fl_gradient_traces(const fl_gradient *gradient) {
+    return fl_attention_traces(gradient->attention);
 }
 
 /* Hands the gradient at one side of a layer to the visitor, if faults fall there. */
@@ -100,15 +67,15 @@ static void show(const fl_gradient *pass, const fl_layer *layer, fl_target side,
         return;
     }
     const bool output = side == FL_IN_OUTPUT;
-    const fl_transposed_layer *back = transposed(pass, layer);
+    const fl_sketched_layer *rough = fl_sketched(pass->sketch, layer);
     const fl_slope slope = {
         .layer = layer,
         .rows = layer->rows,
         .columns = output ? layer->spec.outputs : layer->spec.inputs,
         .dtype = output ? fl_layer_output_type(layer) : layer->spec.dtype,
-        .stored = output ? taped(pass, layer)->output : taped(pass, layer)->input,
-        .row_scales = taped(pass, layer)->row_scales,
-        .column_scales = output ? back->output_scales : back->input_scales,
+        .stored = output ? fl_taped(pass->tape, layer)->output : fl_taped(pass->tape, layer)->input,
+        .row_scales = fl_taped(pass->tape, layer)->row_scales,
+        .column_scales = output ? rough->output_scales : rough->input_scales,
         .before_gelu = output && layer->kind == FL_FC1 ? pass->values : NULL,
         .gradient = gradient,
     };
@@ -117,29 +84,8 @@ static void show(const fl_gradient *pass, const fl_layer *layer, fl_target side,
 
 static void linear_backward(const fl_gradient *pass, const fl_layer *layer, float *at_input,
                             const float *at_output) {
-    fl_device *device = pass->device;
-    const fl_transposed_layer *back = transposed(pass, layer);
-    const size_t rows = layer->rows;
-    device->ops->upload(device, pass->floats, at_output,
-                        rows * layer->spec.outputs * sizeof(float));
-    device->ops->run_pass(device, &(fl_pass){.rows = rows,
-                                             .columns = layer->spec.outputs,
-                                             .dtype = FL_FP32,
-                                             .input = pass->floats,
-                                             .result = pass->quantised,
-                                             .smoothing = back->smoothing,
-                                             .result_scales = pass->row_scales});
-    device->ops->run_linear(device, back->linear, pass->products, pass->quantised, rows);
-    device->ops->run_pass(device, &(fl_pass){.rows = rows,
-                                             .columns = layer->spec.inputs,
-                                             .dtype = FL_FP32,
-                                             .input = pass->products,
-                                             .input_scales = pass->row_scales,
-                                             .column_scales = back->scales,
-                                             .bias = back->zeros,
-                                             .result = pass->floats});
-    device->ops->download(device, at_input, pass->floats,
-                          rows * layer->spec.inputs * sizeof(float));
+    fl_rough_multiply(&pass->room, &fl_sketched(pass->sketch, layer)->backward, at_input, at_output,
+                      layer->rows);
     show(pass, layer, FL_IN_INPUT, at_input);
 }
 
@@ -173,10 +119,12 @@ static void norm_row_backward(float *at_x, const float *at_y, const float *x, co
 /* Takes `at_narrow` through the LayerNorm before the layer, and adds it to `at_stream`. */
 static void norm_backward(const fl_gradient *pass, const fl_layer *layer, float *at_stream) {
     const size_t width = layer->spec.inputs;
-    fl_to_floats(pass->model->dtype, pass->values, taped(pass, layer)->stream, layer->rows * width);
+    fl_to_floats(pass->model->dtype, pass->values, fl_taped(pass->tape, layer)->stream,
+                 layer->rows * width);
     for (size_t first = 0; first < layer->rows * width; first += width) {
         norm_row_backward(at_stream + first, pass->at_narrow + first, pass->values + first,
-                          transposed(pass, layer)->gamma, width, pass->model->config->epsilon);
+                          fl_sketched(pass->sketch, layer)->gamma, width,
+                          pass->model->config->epsilon);
     }
 }
 
@@ -201,7 +149,7 @@ static void head_backward(const fl_gradient *pass, const fl_layer *head, const f
                           size_t top) {
     const fl_vit_config *config = pass->model->config;
     const float share = 1 / (float)config->classifiers;
-    const float *weights = transposed(pass, head)->head_weights;
+    const float *weights = fl_sketched(pass->sketch, head)->head_weights;
     const size_t second = runner_up(logits, config->classes, top);
     for (size_t i = 0; i < config->classes; i++) {
         const float nearness = logits[i] < logits[second]
@@ -221,7 +169,7 @@ static void head_backward(const fl_gradient *pass, const fl_layer *head, const f
 static void mlp_backward(const fl_gradient *pass, const fl_layer *fc1, const fl_layer *fc2) {
     show(pass, fc2, FL_IN_OUTPUT, pass->at_stream);
     linear_backward(pass, fc2, pass->at_wide, pass->at_stream);
-    recall_output(pass, fc1);
+    fl_recall_output(pass->sketch, pass->tape, fc1, 0, fc1->rows, pass->values);
     show(pass, fc1, FL_IN_OUTPUT, pass->at_wide);
     gelu_backward(pass->at_wide, pass->values, fc1->rows * fc1->spec.outputs);
     linear_backward(pass, fc1, pass->at_narrow, pass->at_wide);
@@ -231,8 +179,9 @@ static void mlp_backward(const fl_gradient *pass, const fl_layer *fc1, const fl_
 static void attention_backward(const fl_gradient *pass, const fl_layer *qkv, const fl_layer *proj) {
     show(pass, proj, FL_IN_OUTPUT, pass->at_stream);
     linear_backward(pass, proj, pass->at_narrow, pass->at_stream);
-    recall_output(pass, qkv);
-    fl_attention_backward(pass->attention, pass->at_wide, pass->values, pass->at_narrow);
+    fl_recall_output(pass->sketch, pass->tape, qkv, 0, qkv->rows, pass->values);
+    fl_attention_backward(pass->attention, qkv->index, pass->at_wide, pass->values,
+                          pass->at_narrow);
     show(pass, qkv, FL_IN_OUTPUT, pass->at_wide);
     linear_backward(pass, qkv, pass->at_narrow, pass->at_wide);
     norm_backward(pass, qkv, pass->at_stream);

@@ -3,8 +3,8 @@
  * that they were really drawn with. */
 #pragma once
 
-#include "workloads/vit/importance/tape.h"
-#include "workloads/vit/importance/transpose.h"
+#include "workloads/vit/importance/attention.h"
+#include "workloads/vit/importance/sketch.h"
 
 /* What faults hit in one linear layer, for one image. Matrices are [rows][columns], on the host. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct fl_gradient fl_gradient;
 
 /* `device` is the model's, or split from it. The arguments must outlive the result. A failure
  * shows at the device's next `finish`. */
-fl_gradient *fl_gradient_new(const fl_transpose *transpose, const fl_tape *tape, fl_device *device,
+fl_gradient *fl_gradient_new(const fl_sketch *sketch, const fl_tape *tape, fl_device *device,
                              fl_target target);
 void fl_gradient_free(fl_gradient *gradient);
 
@@ -38,13 +38,5 @@ void fl_gradient_free(fl_gradient *gradient);
 void fl_gradient_run(fl_gradient *gradient, const float *logits, size_t top, const fl_layer *lowest,
                      fl_slope_visitor *visit, void *context);
 
-/* A polynomial within 0.01 of the normal distribution function, which vectorises. */
-static inline float fl_rough_normal_cdf(float x) {
-    const float u = CLAMP(x * 0.345F, -1.0F, 1.0F);
-    const float s = u * u;
-    return 0.5F + u * (35 - s * (35 - s * (21 - 5 * s))) * (1.0F / 32);
-}
-
-static inline float fl_rough_gelu(float x) {
-    return x * fl_rough_normal_cdf(x);
-}
+/* What the pass has left of each block that it has been through. */
+const fl_attention_trace *fl_gradient_traces(const fl_gradient *gradient);

@@ -11,11 +11,11 @@ enum {
     MOST_SCOUTS = 16
 };
 
-/* Each table sums to 1. */
+/* Each table sums to 1. Within range the lenses are wide, since candidates are screened. */
 static const double shares_in_range[FL_LENSES][WAYS] = {
-    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0, 0},  [FL_THREAT] = {0, 0.02, 0.02, 0},
-    [FL_THREAT_2] = {0.02, 0.03, 0.03, 0},    [FL_THREAT_4] = {0.04, 0.06, 0.02, 0.08},
-    [FL_THREAT_8] = {0.04, 0.08, 0.02, 0.21}, [FL_LARGE] = {0.05, 0.08, 0.04, 0},
+    [FL_EVEN] = {FL_UNIFORM_SHARE, 0, 0, 0},  [FL_THREAT] = {0, 0.02, 0.03, 0.11},
+    [FL_THREAT_2] = {0, 0.02, 0.04, 0.13},    [FL_THREAT_4] = {0.02, 0.03, 0.04, 0.09},
+    [FL_THREAT_8] = {0.01, 0.01, 0.01, 0.04}, [FL_LARGE] = {0.04, 0.07, 0.03, 0.10},
     [FL_QUIET] = {0, 0.02, 0.04, 0},
 };
 

@@ -1,17 +1,18 @@
 #include "workloads/vit/importance/proposal.h"
 
 #include "harness/fault_model.h"
+#include "workloads/vit/importance/draw.h"
 #include "workloads/vit/importance/mixture.h"
+#include "workloads/vit/importance/screen.h"
 #include "workloads/vit/injector.h"
-
-#include <stdlib.h>
 
 struct fl_proposal {
     const fl_study *study;
     fl_target target;
     uint64_t seed;
     bool in_range;
-    fl_transpose *transpose;
+    size_t candidates; /* for each trial */
+    fl_sketch *sketch;
     fl_mixture *mixture;
     fl_repertoire *repertoires; /* by layer number; empty where no fault is drawn */
 };
@@ -20,6 +21,7 @@ struct fl_surveyor {
     const fl_proposal *proposal;
     fl_tape *tape;
     fl_gradient *gradient;
+    fl_rehearsal *rehearsal; /* NULL if trials have one candidate */
 };
 
 static const char *obstacle(const fl_experiment *experiment) {
@@ -51,8 +53,11 @@ bool fl_choose_sampling(fl_context *context, bool *by_importance, fl_error *erro
 
 fl_proposal *fl_proposal_new(const fl_study *study, fl_error *error) {
     const fl_experiment *experiment = study->context->experiment;
-    fl_transpose *transpose = fl_transpose_new(study->model, study->checkpoint, error);
-    if (!transpose) {
+    /* Outside the range, mismatches are common, and come from overflows that need no rehearsal. */
+    const bool in_range = fl_option_is(experiment, "range", "profiled");
+    const size_t candidates = in_range ? fl_candidate_count(study->model) : 1;
+    fl_sketch *sketch = fl_sketch_new(study->model, study->checkpoint, candidates > 1, error);
+    if (!sketch) {
         return NULL;
     }
     fl_proposal *proposal = g_new(fl_proposal, 1);
@@ -60,8 +65,9 @@ fl_proposal *fl_proposal_new(const fl_study *study, fl_error *error) {
         .study = study,
         .target = fl_option_choice(experiment, "fault-in"),
         .seed = fl_option_count(experiment, "seed"),
-        .in_range = fl_option_is(experiment, "range", "profiled"),
-        .transpose = transpose,
+        .in_range = in_range,
+        .candidates = candidates,
+        .sketch = sketch,
         .mixture = fl_mixture_new(study),
         .repertoires = g_new0(fl_repertoire, study->model->layer_count),
     };
@@ -70,7 +76,7 @@ fl_proposal *fl_proposal_new(const fl_study *study, fl_error *error) {
 
 void fl_proposal_free(fl_proposal *proposal) {
     if (proposal) {
-        fl_transpose_free(proposal->transpose);
+        fl_sketch_free(proposal->sketch);
         fl_mixture_free(proposal->mixture);
         g_free(proposal->repertoires);
         g_free(proposal);
@@ -106,13 +112,18 @@ void fl_proposal_draw_image(const fl_proposal *proposal, const fl_layer *layer, 
 fl_surveyor *fl_surveyor_new(const fl_proposal *proposal, fl_device *device) {
     fl_surveyor *surveyor = g_new(fl_surveyor, 1);
     fl_tape *tape = fl_tape_new(proposal->study->model, proposal->target);
-    *surveyor = (fl_surveyor){proposal, tape,
-                              fl_gradient_new(proposal->transpose, tape, device, proposal->target)};
+    fl_gradient *gradient = fl_gradient_new(proposal->sketch, tape, device, proposal->target);
+    *surveyor = (fl_surveyor){proposal, tape, gradient, NULL};
+    if (proposal->candidates > 1) {
+        surveyor->rehearsal =
+            fl_rehearsal_new(proposal->sketch, tape, gradient, device, proposal->target);
+    }
     return surveyor;
 }
 
 void fl_surveyor_free(fl_surveyor *surveyor) {
     if (surveyor) {
+        fl_rehearsal_free(surveyor->rehearsal);
         fl_gradient_free(surveyor->gradient);
         fl_tape_free(surveyor->tape);
         g_free(surveyor);
@@ -126,6 +137,8 @@ const fl_tape *fl_surveyor_tape(const fl_surveyor *surveyor) {
 /* The draws for one image. */
 typedef struct {
     const fl_proposal *proposal;
+    fl_rehearsal *rehearsal;
+    const float *logits;
     size_t place; /* in the golden set */
     const fl_job *jobs;
     size_t waiting; /* the jobs before this one are in layers not yet visited */
@@ -134,64 +147,19 @@ typedef struct {
     bool failed;
 } survey;
 
-/* A draw that has come as far as its row. */
-typedef struct {
-    fl_fault *fault;
-    fl_random random;
-    fl_lens lens;
-    size_t row;
-} draw;
-
-static int by_row(const void *left, const void *right) {
-    const draw *a = left;
-    const draw *b = right;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
-/* Any lens could have drawn the fault, so its weight counts them all. */
-static void finish_draw(const double boosts[FL_LENSES], const fl_scoring *scoring, draw *drawn) {
-    const size_t columns = scoring->slope->columns;
-    const size_t item = fl_scores_draw(&scoring->faults, drawn->lens, &drawn->random);
-    double boost = 0;
-    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
-        boost += boosts[lens] * fl_scores_boost(&scoring->rows, lens, drawn->row) *
-                 fl_scores_boost(&scoring->faults, lens, item);
-    }
-    const fl_fault *kind = &scoring->repertoire->faults[item / columns];
-    drawn->fault->position += drawn->row * columns + item % columns;
-    drawn->fault->mask = kind->mask;
-    drawn->fault->bit = kind->bit;
-    drawn->fault->weight /= boost;
-}
-
 static bool draw_in_layer(const survey *image, const fl_slope *slope, const fl_job *jobs,
                           size_t count) {
     const fl_proposal *proposal = image->proposal;
     const size_t number = fl_layer_number(proposal->study->model, slope->layer);
-    const fl_repertoire *repertoire = &proposal->repertoires[number];
-    double boosts[FL_LENSES];
-    fl_mixture_boosts(proposal->mixture, number, image->place, boosts);
     g_auto(fl_scoring) scoring;
-    fl_scoring_init(&scoring, slope, repertoire, image->fragility);
-    g_autofree draw *draws = g_new(draw, count);
-    for (size_t i = 0; i < count; i++) {
-        fl_fault *fault = jobs[i].fault;
-        fl_random random = fl_random_stream(proposal->seed, "fault by importance", fault->trial);
-        const fl_lens lens = (fl_lens)fl_draw_in_proportion(boosts, FL_LENSES, &random);
-        const size_t row = fl_scores_draw(&scoring.rows, lens, &random);
-        draws[i] = (draw){fault, random, lens, row};
-    }
-    qsort(draws, count, sizeof *draws, by_row);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || draws[i].row != draws[i - 1].row) {
-            fl_score_row(&scoring, draws[i].row);
-        }
-        if (scoring.faults.allowed == 0) {
-            return fl_fail_out_of_range(draws[i].fault, repertoire->range, image->error);
-        }
-        finish_draw(boosts, &scoring, &draws[i]);
-    }
-    return true;
+    fl_scoring_init(&scoring, slope, &proposal->repertoires[number], image->fragility);
+    fl_drawing drawing = {.seed = proposal->seed,
+                          .scoring = &scoring,
+                          .candidates = proposal->candidates,
+                          .rehearsal = image->rehearsal,
+                          .logits = image->logits};
+    fl_mixture_boosts(proposal->mixture, number, image->place, drawing.boosts);
+    return fl_draw_faults(&drawing, jobs, count, image->error);
 }
 
 static void visit_layer(void *context, const fl_slope *slope) {
@@ -223,10 +191,12 @@ static fl_fragility fragility_of(const fl_model *model, const fl_answer *answer,
                           (float)(0.3 * exp(-deviations * deviations / 4))};
 }
 
-static survey start_survey(const fl_proposal *proposal, const float *logits,
+static survey start_survey(const fl_surveyor *surveyor, const float *logits,
                            const fl_golden_image *golden) {
-    const fl_study *study = proposal->study;
-    return (survey){.proposal = proposal,
+    const fl_study *study = surveyor->proposal->study;
+    return (survey){.proposal = surveyor->proposal,
+                    .rehearsal = surveyor->rehearsal,
+                    .logits = logits,
                     .place = (size_t)(golden - (const fl_golden_image *)study->golden->data),
                     .fragility = fragility_of(study->model, &golden->answer, logits)};
 }
@@ -238,20 +208,19 @@ static void scout_layer(void *context, const fl_slope *slope) {
     if (proposal->repertoires[number].count > 0) {
         g_auto(fl_scoring) scoring;
         fl_scoring_init(&scoring, slope, &proposal->repertoires[number], image->fragility);
-        fl_mixture_set_threat(proposal->mixture, number, image->place,
-                              scoring.rows.totals[FL_THREAT_8]);
+        fl_mixture_set_threat(proposal->mixture, number, image->place, fl_scoring_danger(&scoring));
     }
 }
 
 void fl_surveyor_scout(fl_surveyor *surveyor, const float *logits, const fl_golden_image *golden) {
-    survey image = start_survey(surveyor->proposal, logits, golden);
+    survey image = start_survey(surveyor, logits, golden);
     fl_gradient_run(surveyor->gradient, logits, golden->answer.top,
                     surveyor->proposal->study->model->layers, scout_layer, &image);
 }
 
 bool fl_surveyor_draw(fl_surveyor *surveyor, const float *logits, const fl_job *jobs, size_t count,
                       fl_error *error) {
-    survey image = start_survey(surveyor->proposal, logits, jobs->golden);
+    survey image = start_survey(surveyor, logits, jobs->golden);
     image.jobs = jobs;
     image.waiting = count;
     image.error = error;

@@ -1,7 +1,8 @@
 /* Importance sampling: keeps a trial's layer, and draws its image, element and bit afresh from a
- * mixture that favours mismatches. The fault's weight is multiplied by its true chance over that
- * of drawing it. A draw depends on the seed, the trial's number and the fault-free values alone.
- * Attention's products keep their uniform faults. docs/sampling.md explains the mixture. */
+ * mixture that favours mismatches; within a profiled range, many are drawn and one is kept. The
+ * fault's weight is multiplied by its true chance over that of drawing it. A draw depends on the
+ * seed, the trial's number and the fault-free values alone. Attention's products keep their uniform
+ * faults. docs/sampling.md explains the mixture. */
 #pragma once
 
 #include "workloads/vit/importance/tape.h"

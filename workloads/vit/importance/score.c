@@ -11,7 +11,7 @@
 #define MOST_FINITE_THREAT 0.85F
 
 /* A change of this many times its row's root mean square is as large as any. */
-#define LARGE_DEVIATIONS 6
+#define LARGE_DEVIATIONS 8
 
 /* The least score, which makes a lens draw evenly where it sees nothing. */
 #define LEAST_SCORE 1e-20F
@@ -22,9 +22,11 @@
 /* and a row counts as having at least this share of the rows' mean. */
 #define STRAY_ROW_SHARE 0.25F
 
-/* More are scored on all cores, unless each core already has an image of its own. */
+#define IMAGINED_ROWS 4.0F
+
 enum {
-    FEW_VALUES = 16384
+    FEW_VALUES = 16384, /* more are scored on all cores, unless each has an image of its own */
+    RUN = 256           /* the items in a subtotal */
 };
 
 static float change_of(double before, double after) {
@@ -67,29 +69,52 @@ void fl_repertoire_init(fl_repertoire *repertoire, const fl_sampler *sampler, ui
     }
 }
 
+float fl_slope_change(const fl_slope *slope, size_t row, size_t column, const fl_fault *fault) {
+    const uint64_t bits = fl_bits_at(slope->dtype, slope->stored, row * slope->columns + column);
+    return change_of(fl_dtype_decode(slope->dtype, bits),
+                     fl_dtype_decode(slope->dtype, fl_fault_apply(fault, bits))) *
+           slope->row_scales[row] * slope->column_scales[column];
+}
+
 static void allocate_scores(fl_scores *scores, size_t count) {
     *scores = (fl_scores){.count = count, .allowed = count};
     for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
         scores->scores[lens] = g_new(float, count);
+        scores->subtotals[lens] = g_new(double, count / RUN + 1);
+    }
+}
+
+static void free_scores(fl_scores *scores) {
+    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
+        g_free(scores->scores[lens]);
+        g_free(scores->subtotals[lens]);
     }
 }
 
 static void add_up(fl_scores *scores) {
     for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
         const float *values = scores->scores[lens];
-        double total = 0;
+        scores->totals[lens] = 0;
+        for (size_t first = 0; first < scores->count; first += RUN) {
+            const size_t end = MIN(first + RUN, scores->count);
+            double total = 0;
 #pragma omp simd reduction(+ : total)
-        for (size_t i = 0; i < scores->count; i++) {
-            total += values[i];
+            for (size_t i = first; i < end; i++) {
+                total += values[i];
+            }
+            scores->subtotals[lens][first / RUN] = total;
+            scores->totals[lens] += total;
         }
-        scores->totals[lens] = total;
     }
 }
 
-size_t fl_scores_draw(const fl_scores *scores, fl_lens lens, fl_random *random) {
+size_t fl_scores_pick(const fl_scores *scores, fl_lens lens, double unit) {
     const float *values = scores->scores[lens];
-    double left = fl_random_unit(random) * scores->totals[lens];
+    double left = unit * scores->totals[lens];
     size_t item = 0;
+    for (; item + RUN < scores->count && left >= scores->subtotals[lens][item / RUN]; item += RUN) {
+        left -= scores->subtotals[lens][item / RUN];
+    }
     for (; item + 1 < scores->count && left >= values[item]; item++) {
         left -= values[item];
     }
@@ -101,7 +126,6 @@ size_t fl_scores_draw(const fl_scores *scores, fl_lens lens, fl_random *random) 
 
 static void find_sensitivities(fl_scoring *scoring) {
     const fl_slope *slope = scoring->slope;
-    float mean = 0;
     for (size_t row = 0; row < slope->rows; row++) {
         const float *gradient = slope->gradient + row * slope->columns;
         float squares = 0;
@@ -111,10 +135,40 @@ static void find_sensitivities(fl_scoring *scoring) {
         }
         scoring->sensitivities[row] =
             isfinite(squares) ? sqrtf(squares / (float)slope->columns) : 0;
-        mean += scoring->sensitivities[row] / (float)slope->rows;
+    }
+}
+
+/* Some columns matter more than others in every row, such as units of an MLP with large weights
+ * after them. A few imagined rows in which all are alike keep a single row from deciding. */
+static void find_gains(fl_scoring *scoring) {
+    const fl_slope *slope = scoring->slope;
+    float *gains = scoring->gains;
+    float rows = IMAGINED_ROWS;
+    for (size_t row = 0; row < slope->rows; row++) {
+        const float *gradient = slope->gradient + row * slope->columns;
+        if (scoring->sensitivities[row] < LEAST_SCORE) {
+            continue;
+        }
+        const float unit = 1 / scoring->sensitivities[row];
+        rows++;
+#pragma omp simd
+        for (size_t i = 0; i < slope->columns; i++) {
+            gains[i] += (unit * gradient[i]) * (unit * gradient[i]);
+        }
+    }
+    for (size_t i = 0; i < slope->columns; i++) {
+        gains[i] = sqrtf((gains[i] + IMAGINED_ROWS) / rows);
+    }
+}
+
+static void lift_quiet_rows(fl_scoring *scoring) {
+    const size_t rows = scoring->slope->rows;
+    float mean = 0;
+    for (size_t row = 0; row < rows; row++) {
+        mean += scoring->sensitivities[row] / (float)rows;
     }
     /* After the last attention, no head reads the other tokens: their gradient is exactly 0. */
-    for (size_t row = 0; row < slope->rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         scoring->sensitivities[row] += scoring->sensitivities[row] > 0 ? STRAY_ROW_SHARE * mean : 0;
     }
 }
@@ -141,6 +195,7 @@ static void convey_changes(const fl_slope *slope, size_t row, float *changes) {
 static void guess_threats(const fl_scoring *scoring, size_t row, float *changes) {
     const fl_slope *slope = scoring->slope;
     const float *gradient = slope->gradient + row * slope->columns;
+    const float *gains = scoring->gains;
     const float stray = STRAY_SHARE * scoring->sensitivities[row];
     const float least = stray > 0 ? fmaxf(scoring->fragility.tie, LEAST_THREAT) : LEAST_THREAT;
     const float unit = THREAT_OF_THE_MARGIN / scoring->fragility.margin;
@@ -148,14 +203,15 @@ static void guess_threats(const fl_scoring *scoring, size_t row, float *changes)
     for (size_t i = 0; i < slope->columns; i++) {
         const float size = fabsf(changes[i]);
         const float push = -gradient[i] * changes[i];
-        const float threat = (MAX(push, 0) + stray * size) * unit;
+        const float threat = (MAX(push, 0) + stray * gains[i] * size) * unit;
         const float most = size > ENDLESS_CHANGE / 2 ? 1 : MOST_FINITE_THREAT;
         changes[i] = threat > least ? MIN(threat, most) : least; /* and never NaN */
     }
 }
 
 /* A row is judged by each column's greatest fall and rise, since scoring every fault of a layer
- * would take longer than a trial. */
+ * would take longer than a trial. Gradients rank rows less surely than the faults within one, so
+ * rows take lower powers. */
 static void score_whole_row(fl_scoring *scoring, size_t row, float *falls, float *rises) {
     const fl_slope *slope = scoring->slope;
     const size_t size = fl_dtype_size(slope->dtype);
@@ -172,20 +228,25 @@ static void score_whole_row(fl_scoring *scoring, size_t row, float *falls, float
     convey_changes(slope, row, rises);
     guess_threats(scoring, row, falls);
     guess_threats(scoring, row, rises);
-#pragma omp simd
+    float first_powers = 0;
+    float squares = 0;
+    float fourths = 0;
+    float eighths = 0;
+#pragma omp simd reduction(+ : first_powers, squares, fourths, eighths)
     for (size_t i = 0; i < slope->columns; i++) {
-        rises[i] = MAX(falls[i], rises[i]);
+        const float threat = MAX(falls[i], rises[i]);
+        const float fourth = (threat * threat) * (threat * threat);
+        first_powers += threat;
+        squares += threat * threat;
+        fourths += fourth;
+        eighths += fourth * fourth;
     }
     float *const *scores = scoring->rows.scores;
-    for (fl_lens lens = FL_THREAT; lens <= FL_THREAT_8; lens++) {
-        float total = 0;
-#pragma omp simd reduction(+ : total)
-        for (size_t i = 0; i < slope->columns; i++) {
-            total += rises[i];
-            rises[i] *= lens < FL_THREAT_8 ? rises[i] : 1;
-        }
-        scores[lens][row] = total;
-    }
+    scoring->dangers[row] = eighths;
+    scores[FL_THREAT][row] = first_powers;
+    scores[FL_THREAT_2][row] = first_powers;
+    scores[FL_THREAT_4][row] = squares;
+    scores[FL_THREAT_8][row] = fourths;
     scores[FL_EVEN][row] = 1;
     scores[FL_QUIET][row] = LEAST_SCORE + scoring->sensitivities[row];
 }
@@ -208,10 +269,14 @@ void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repert
     *scoring = (fl_scoring){.slope = slope,
                             .repertoire = repertoire,
                             .fragility = fragility,
-                            .sensitivities = g_new(float, slope->rows)};
+                            .sensitivities = g_new(float, slope->rows),
+                            .gains = g_new0(float, slope->columns),
+                            .dangers = g_new(float, slope->rows)};
     allocate_scores(&scoring->rows, slope->rows);
     allocate_scores(&scoring->faults, slope->columns * repertoire->count);
     find_sensitivities(scoring);
+    find_gains(scoring);
+    lift_quiet_rows(scoring);
 #pragma omp parallel if (slope->rows * slope->columns > FEW_VALUES)
     {
         g_autofree float *falls = g_new(float, slope->columns);
@@ -227,15 +292,24 @@ void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repert
 
 void fl_scoring_clear(fl_scoring *scoring) {
     g_free(scoring->sensitivities);
-    for (fl_lens lens = 0; lens < FL_LENSES; lens++) {
-        g_free(scoring->rows.scores[lens]);
-        g_free(scoring->faults.scores[lens]);
+    g_free(scoring->gains);
+    g_free(scoring->dangers);
+    free_scores(&scoring->rows);
+    free_scores(&scoring->faults);
+}
+
+double fl_scoring_danger(const fl_scoring *scoring) {
+    double total = 0;
+    for (size_t row = 0; row < scoring->slope->rows; row++) {
+        total += scoring->dangers[row];
     }
+    return total;
 }
 
 /* One row's stored values, and what counts as a small and as a large change to them. */
 typedef struct {
     size_t row;
+    const uint32_t *bits;
     const double *values;
     float quiet; /* in stored units */
     float large; /* in what they stand for */
@@ -243,7 +317,8 @@ typedef struct {
 
 /* A quiet change may pass a default threshold, with any number of tiles; the limit must not
  * depend on --protect. Integer checksums are exact, and their roundoff is 0. */
-static row_sizes measure_row(const fl_slope *slope, size_t row, const double *values) {
+static row_sizes measure_row(const fl_slope *slope, size_t row, const uint32_t *bits,
+                             const double *values) {
     double stored = 0;
     double meant = 0;
     for (size_t i = 0; i < slope->columns; i++) {
@@ -252,9 +327,25 @@ static row_sizes measure_row(const fl_slope *slope, size_t row, const double *va
         meant += value * value;
     }
     const double roundoffs = slope->dtype == FL_FP32 ? 64 : 8;
-    return (row_sizes){row, values,
+    return (row_sizes){row, bits, values,
                        (float)(roundoffs * fl_dtype_roundoff(slope->dtype) * sqrt(stored)),
                        (float)(LARGE_DEVIATIONS * sqrt(meant / (double)slope->columns))};
+}
+
+/* For each column of a row: 1 if the fault is allowed there or else 0, and its change. */
+static void try_fault(const fl_scoring *scoring, const row_sizes *sizes, const fl_fault *fault,
+                      float *allowed, float *changes) {
+    const fl_slope *slope = scoring->slope;
+    for (size_t i = 0; i < slope->columns; i++) {
+        const union {
+            uint32_t bits;
+            float fp32;
+        } struck = {(uint32_t)fl_fault_apply(fault, sizes->bits[i])};
+        const double after =
+            slope->dtype == FL_FP32 ? struck.fp32 : fl_dtype_decode(slope->dtype, struck.bits);
+        allowed[i] = allows(scoring->repertoire, after);
+        changes[i] = change_of(sizes->values[i], after);
+    }
 }
 
 /* Scores one of the repertoire's faults in every column of a row, and counts where it is allowed.
@@ -262,6 +353,7 @@ static row_sizes measure_row(const fl_slope *slope, size_t row, const double *va
 static size_t score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t place) {
     const size_t row = sizes->row;
     const float quiet = sizes->quiet;
+    const float *gains = scoring->gains;
     const fl_slope *slope = scoring->slope;
     const fl_fault *fault = &scoring->repertoire->faults[place];
     float *scores[FL_LENSES];
@@ -269,21 +361,18 @@ static size_t score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t pl
         scores[lens] = scoring->faults.scores[lens] + place * slope->columns;
     }
     float *threats = scores[FL_THREAT];
-    size_t count = 0;
+    try_fault(scoring, sizes, fault, scores[FL_EVEN], threats);
+    float count = 0;
+#pragma omp simd reduction(+ : count)
     for (size_t i = 0; i < slope->columns; i++) {
-        const uint64_t bits = fl_bits_at(slope->dtype, slope->stored, row * slope->columns + i);
-        const double after = fl_dtype_decode(slope->dtype, fl_fault_apply(fault, bits));
-        const bool allowed = allows(scoring->repertoire, after);
-        threats[i] = change_of(sizes->values[i], after);
-        const float size = fabsf(threats[i]);
-        count += allowed;
-        scores[FL_EVEN][i] = allowed;
-        scores[FL_QUIET][i] = size < quiet ? 0.1F + sqrtf(size / quiet) : 0;
+        const float share = fabsf(threats[i]) / quiet;
+        count += scores[FL_EVEN][i];
+        scores[FL_QUIET][i] = share < 1 ? 0.1F + sqrtf(share) : 0;
     }
     convey_changes(slope, row, threats);
 #pragma omp simd
     for (size_t i = 0; i < slope->columns; i++) {
-        const float share = fabsf(threats[i]) / sizes->large;
+        const float share = gains[i] * fabsf(threats[i]) / sizes->large;
         const float size = share > LEAST_THREAT ? MIN(share, 1) : LEAST_THREAT;
         scores[FL_LARGE][i] = scores[FL_EVEN][i] * (size * size) * (size * size);
     }
@@ -299,16 +388,18 @@ static size_t score_fault(fl_scoring *scoring, const row_sizes *sizes, size_t pl
         scores[FL_THREAT_8][i] = (square * square) * (square * square);
         scores[FL_QUIET][i] = quiet > 0 ? allowed * (LEAST_SCORE + scores[FL_QUIET][i]) : threat;
     }
-    return count;
+    return (size_t)count;
 }
 
 void fl_score_row(fl_scoring *scoring, size_t row) {
     const fl_slope *slope = scoring->slope;
     g_autofree double *values = g_new(double, slope->columns);
+    g_autofree uint32_t *bits = g_new(uint32_t, slope->columns);
     for (size_t i = 0; i < slope->columns; i++) {
-        values[i] = fl_value_at(slope->dtype, slope->stored, row * slope->columns + i);
+        bits[i] = (uint32_t)fl_bits_at(slope->dtype, slope->stored, row * slope->columns + i);
+        values[i] = fl_dtype_decode(slope->dtype, bits[i]);
     }
-    const row_sizes sizes = measure_row(slope, row, values);
+    const row_sizes sizes = measure_row(slope, row, bits, values);
     size_t allowed = 0;
 #pragma omp parallel for reduction(+ : allowed) if (scoring->faults.count > FEW_VALUES)
     for (size_t place = 0; place < scoring->repertoire->count; place++) {

@@ -46,6 +46,7 @@ typedef struct {
     size_t count;
     size_t allowed; /* the items that have scores above 0 */
     float *scores[FL_LENSES];
+    double *subtotals[FL_LENSES]; /* of short runs of items */
     double totals[FL_LENSES];
 } fl_scores;
 
@@ -54,6 +55,8 @@ typedef struct {
     const fl_repertoire *repertoire;
     fl_fragility fragility;
     float *sensitivities; /* by row: the margin's likely answer to a unit, in any column */
+    float *gains;         /* by column: a factor on that, about 1 */
+    float *dangers;       /* by row: the eighth powers of its greatest threats */
     fl_scores rows;
     fl_scores faults; /* of one row: [the repertoire's faults][columns] */
 } fl_scoring;
@@ -64,11 +67,18 @@ void fl_scoring_init(fl_scoring *scoring, const fl_slope *slope, const fl_repert
 void fl_scoring_clear(fl_scoring *scoring);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fl_scoring, fl_scoring_clear)
 
+/* A guess at how many of the layer's faults change the answer, in a unit of its own; above 0. */
+double fl_scoring_danger(const fl_scoring *scoring);
+
 /* Fills `faults`. Those that leave the range score 0. */
 void fl_score_row(fl_scoring *scoring, size_t row);
 
-/* An item, in proportion to its score; at least one must be allowed. */
-size_t fl_scores_draw(const fl_scores *scores, fl_lens lens, fl_random *random);
+/* What a fault does to what one value stands for. */
+float fl_slope_change(const fl_slope *slope, size_t row, size_t column, const fl_fault *fault);
+
+/* An item, in proportion to its score if `unit` is uniform in [0, 1); at least one must be
+ * allowed. */
+size_t fl_scores_pick(const fl_scores *scores, fl_lens lens, double unit);
 
 /* The chance of drawing this item, over that of an even draw among those allowed. */
 static inline double fl_scores_boost(const fl_scores *scores, fl_lens lens, size_t item) {

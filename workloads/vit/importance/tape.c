@@ -52,7 +52,7 @@ void fl_tape_record(const fl_tape *tape, const fl_workspace *space, const fl_lay
         return;
     }
     fl_device *device = space->device;
-    const fl_taped_layer *taped = &tape->layers[fl_layer_number(tape->model, layer)];
+    const fl_taped_layer *taped = fl_taped(tape, layer);
     device->ops->download(device, taped->output, fl_workspace_view(space, layer, FL_IN_OUTPUT).data,
                           output_bytes(layer));
     if (taped->input) {

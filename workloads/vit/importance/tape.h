@@ -22,3 +22,7 @@ void fl_tape_free(fl_tape *tape);
 
 /* For the `multiplied` hook of a whole pass over one image. */
 void fl_tape_record(const fl_tape *tape, const fl_workspace *space, const fl_layer *layer);
+
+static inline const fl_taped_layer *fl_taped(const fl_tape *tape, const fl_layer *layer) {
+    return &tape->layers[fl_layer_number(tape->model, layer)];
+}
