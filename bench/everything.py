@@ -8,7 +8,9 @@ commands.txt.
 
 import argparse
 import itertools
+import multiprocessing
 import os
+import statistics
 import sys
 import tempfile
 import time
@@ -156,8 +158,8 @@ def models(bench: Bench) -> Rows:
 
 
 def overhead(bench: Bench) -> Rows:
-    cases = [("ViT-base", BASE, "fp32", 12)]
-    cases += [("ViT-tiny", TINY, dtype, 4 if dtype == "fp32" else 2) for dtype in MODEL_TYPES]
+    cases = [("ViT-base", BASE, "fp32", 90)]
+    cases += [("ViT-tiny", TINY, dtype, 20 if dtype == "fp32" else 8) for dtype in MODEL_TYPES]
     for name, model, dtype, seconds in cases:
         result = bench.run(
             *("bench", f"model:{model}", "--images", bench.images(10), "--dtype", dtype),
@@ -200,7 +202,7 @@ def kernels(bench: Bench) -> Rows:
     for name, workload, trials in (
         ("The C API's tutorial kernel", tutorial, 500),
         ("`stencil`", "stencil", 500),
-        ("`lu:large`", "lu:large", 16),
+        ("`lu:large`", "lu:large", 100),
     ):
         fast, naive = (
             trial_seconds(bench.run("inject", workload, "-n", trials, *more))
@@ -217,6 +219,8 @@ def prediction(bench: Bench) -> Rows:
         campaign = bench.run("inject", *workload, "-n", 3000).seconds
         ours = bench.run("predict", workload[0]).seconds
         yield beside(f"`predict` on {name}", ours, "3,000 trials", campaign)
+    training = measure(bench.program(), "train", "built-in", "-o", bench.scratch / "trained.model")
+    yield beside("`train` on the built-in programs", training.seconds, "that campaign", campaign)
 
 
 def stored(bench: Bench) -> Rows:
@@ -279,18 +283,18 @@ def qualification(bench: Bench) -> Rows:
 
 
 def kernel_table(bench: Bench) -> None:
-    print(bench.script("hpc_kernels.py", "speed", "--build", bench.options.build).output.decode())
+    for table in (("speed", "--pairs", 20), ("trials", "-n", 600)):
+        print(bench.script("hpc_kernels.py", *table, "--build", bench.options.build).output.decode())
 
 
 def program_table(bench: Bench) -> None:
-    folder = bench.options.programs
-    table = bench.script(
-        *("program_trials.py", "--faultline", bench.program(), "--rounds", 1, "-n", 500),
-        f"--options={bench.options.program_options}",
-        *(folder / "plain", folder / "instrumented"),
-        *(folder / "commands.txt").read_text().splitlines(),
-    )
-    print(table.output.decode())
+    folder, judging = bench.options.programs, bench.options.program_options
+    common = ("--faultline", bench.program(), folder / "plain", folder / "instrumented")
+    commands = (folder / "commands.txt").read_text().splitlines()
+    trials = ("--rounds", 1, "-n", 500, f"--options={judging}")
+    print(bench.script("program_trials.py", *trials, *common, *commands).output.decode())
+    judged = (f"{judging} -- {command}" for command in commands)
+    print(bench.script("prediction_cost.py", "--rounds", 3, *common, "--", *judged).output.decode())
 
 
 def scaling(bench: Bench) -> Rows:
@@ -304,7 +308,8 @@ def scaling(bench: Bench) -> Rows:
         ),
     }
     for name, campaign in campaigns.items():
-        many, one = (trial_seconds(campaign(jobs)) for jobs in (cores, 1))
+        rounds = [[trial_seconds(campaign(jobs)) for jobs in (cores, 1)] for _ in range(3)]
+        many, one = (statistics.median(column) for column in zip(*rounds, strict=True))
         yield beside(f"{name}: a trial on {cores} cores", many, "one core", one)
     small = bench.campaign(TINY, 20, 300)
     for what, large in (
@@ -334,6 +339,20 @@ ROWS = (
 TABLES = (kernel_table, program_table)
 
 
+def print_rows(section: Callable[[Bench], Rows], bench: Bench) -> None:
+    for row in section(bench):
+        print_row(*row)
+
+
+def run_apart(section: Callable[[Bench], Rows], bench: Bench) -> None:
+    """A command's peak memory counts that of its parent, which a peer's modules would swell."""
+    process = multiprocessing.Process(target=print_rows, args=(section, bench))
+    process.start()
+    process.join()
+    if process.exitcode:
+        sys.exit(f"the section {section.__name__} failed")
+
+
 def main() -> None:
     names = [section.__name__ for section in (*ROWS, *TABLES)]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -352,8 +371,8 @@ def main() -> None:
         bench = Bench(options, Path(folder))
         print_header("What", "Faultline", "Beside", "")
         for section in ROWS:
-            for row in section(bench) if section.__name__ in chosen else ():
-                print_row(*row)
+            if section.__name__ in chosen:
+                run_apart(section, bench)
         for table in TABLES:
             if table.__name__ in chosen:
                 print()

@@ -12,31 +12,24 @@ the traced run alone. Each is a median over rounds, in which all are timed in tu
 """
 
 import argparse
-import json
 import shlex
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from program_trials import cpu_seconds
+from measure import experiment, measure
 
 EMPTY_PROGRAM = "int main(int count, char **words) { return count + !words == 0; }\n"
 
 
-def predict(faultline: str, arguments: list[str], scratch: Path) -> tuple[float, float]:
+def predict(faultline: Path, arguments: list[str]) -> tuple[float, float]:
     """The CPU time of the command, and of its traced run."""
-    results, output = scratch / "results.h5", scratch / "output"
-    results.unlink(missing_ok=True)
-    command = [faultline, "predict", "--json", "-o", str(results), *arguments]
-    seconds, status = cpu_seconds(command, output)
-    if status != 0:
-        sys.exit(output.with_suffix(".err").read_text())
-    return seconds, json.loads(output.read_text())["trace_seconds"]
+    cost = experiment(faultline, "predict", *arguments)
+    return cost.cpu_seconds, cost.json["trace_seconds"]
 
 
-def measure(options: argparse.Namespace, line: str, scratch: Path) -> list[float]:
+def time_program(options: argparse.Namespace, line: str, scratch: Path) -> list[float]:
     """Native seconds; then the traced run, the net cost and the command, in native runs."""
     words = shlex.split(line)
     start = words.index("--") + 1 if "--" in words else 0
@@ -44,9 +37,9 @@ def measure(options: argparse.Namespace, line: str, scratch: Path) -> list[float
     instrumented = [*judging, "--", str(options.instrumented.resolve() / name), *arguments]
     rounds = []
     for _ in range(options.rounds):
-        native, _ = cpu_seconds([str(options.native.resolve() / name), *arguments], scratch / "out")
-        empty, _ = predict(options.faultline, ["--", str(scratch / "empty")], scratch)
-        whole, traced = predict(options.faultline, instrumented, scratch)
+        native = measure(options.native.resolve() / name, *arguments).cpu_seconds
+        empty, _ = predict(options.faultline, ["--", str(scratch / "empty")])
+        whole, traced = predict(options.faultline, instrumented)
         rounds.append((native, traced, max(whole - empty, traced), whole))
     native, *costs = (statistics.median(column) for column in zip(*rounds, strict=True))
     return [native, *(cost / native for cost in costs)]
@@ -70,7 +63,7 @@ def main() -> None:
         compiler = [f"{options.faultline}-cc", "-O2", str(scratch / "empty.c")]
         subprocess.run([*compiler, "-o", str(scratch / "empty")], check=True)
         for line in options.programs:
-            native, *ratios = measure(options, line, scratch)
+            native, *ratios = time_program(options, line, scratch)
             rows.append(ratios)
             cells = "".join(f"{ratio:9.2f}" for ratio in ratios)
             print(f"{line.split('-- ')[-1][:31]:32}{native * 1e3:12.1f}{cells}", flush=True)

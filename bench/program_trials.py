@@ -12,15 +12,12 @@ machine whose speed drifts affects both alike.
 """
 
 import argparse
-import json
-import os
 import shlex
 import statistics
-import subprocess
-import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+from measure import experiment, measure
 
 HANG_FACTOR = 4
 RUNS_A_ROUND = 7
@@ -38,36 +35,23 @@ class Result:
     crashes: int
 
 
-def cpu_seconds(command: list[str], output: Path) -> tuple[float, int]:
-    """The user and system time of a command and its descendants, and its wait status."""
-    with output.open("wb") as out, output.with_suffix(".err").open("wb") as err:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    return usage.ru_utime + usage.ru_stime, status
-
-
-def measure(options: argparse.Namespace, words: list[str], scratch: Path) -> Result:
+def time_program(options: argparse.Namespace, words: list[str]) -> Result:
     native = [str(options.native.resolve() / words[0]), *words[1:]]
     instrumented = [str(options.instrumented.resolve() / words[0]), *words[1:]]
-    output = scratch / "output"
     natives, ratios = [], []
     campaign_seconds, hangs, crashes = 0.0, 0, 0
 
     def time_fault_free() -> None:
         for _ in range(RUNS_A_ROUND):
-            natives.append(cpu_seconds(native, output)[0])
-            ratios.append(cpu_seconds(instrumented, output)[0] / natives[-1])
+            natives.append(measure(*native).cpu_seconds)
+            ratios.append(measure(*instrumented).cpu_seconds / natives[-1])
 
     time_fault_free()
     for seed in range(1, options.rounds + 1):
-        command = [options.faultline, "inject", "--json", "-o", str(scratch / "results.h5")]
-        command += ["-n", str(options.trials), "--seed", str(seed), *shlex.split(options.options)]
-        seconds, status = cpu_seconds([*command, "--", *instrumented], output)
-        if status != 0:
-            sys.exit(output.with_suffix(".err").read_text())
-        causes = json.loads(output.read_text())["causes"]
-        campaign_seconds += seconds
+        words = ["-n", str(options.trials), "--seed", str(seed), *shlex.split(options.options)]
+        cost = experiment(options.faultline, "inject", *words, "--", *instrumented)
+        causes = cost.json["causes"]
+        campaign_seconds += cost.cpu_seconds
         hangs += causes["hang"]["count"]
         crashes += causes["crash"]["count"]
         time_fault_free()
@@ -98,8 +82,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     results = []
     for command in options.commands:
-        with tempfile.TemporaryDirectory() as scratch:
-            result = measure(options, shlex.split(command), Path(scratch))
+        result = time_program(options, shlex.split(command))
         results.append(result)
         trials = options.trials * options.rounds
         print(

@@ -7,15 +7,14 @@ class alone. Prints one JSON object; exits with 1 if the two sides disagree.
 
 import argparse
 import json
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from measure import ROOT, experiment
 
 TOLERANCE = 1e-3
 LEAST_AGREEMENT = 249 / 250
@@ -29,18 +28,8 @@ class Reference:
 
 
 def add_faultline_option(parser: argparse.ArgumentParser) -> None:
-    built = Path(__file__).resolve().parents[1] / "build/bin/faultline"
+    built = ROOT / "build/bin/faultline"
     parser.add_argument("--faultline", type=Path, default=built, help="the program to run")
-
-
-def run_faultline(program: Path, arguments: list[str]) -> dict[str, Any]:
-    """Runs one command with a results file of its own, so that nothing is resumed."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(program), *arguments, "--json", "-o", f"{folder}/results.h5"]
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"faultline exited with {done.returncode}")
-    return json.loads(done.stdout)
 
 
 def load_timm(name: str) -> Reference:
@@ -92,7 +81,7 @@ def main() -> int:
     options = parser.parse_args()
 
     command = ["verify", f"model:{options.model}", "--images", str(options.images)]
-    images = run_faultline(options.faultline, [*command, "--device", options.device])["images"]
+    images = experiment(options.faultline, *command, "--device", options.device).json["images"]
     files = [options.images / image["file"] for image in images]
     our_logits = torch.tensor([image["logits"] for image in images])
     our_classes = torch.tensor([image["top1"] for image in images])

@@ -10,6 +10,7 @@ import csv
 import glob
 import json
 import statistics
+import sys
 import time
 from collections import Counter
 from dataclasses import asdict
@@ -72,9 +73,13 @@ def main() -> None:
     options, rest = parser.parse_known_args()
     if any(options.results.parent.glob(f"{glob.escape(options.results.name)}*")):
         parser.error("the results file or its journal exists, and a resumed run would be mistimed")
+    if any(word.startswith("--dtype") for word in rest):
+        parser.error("the peer runs in fp32 only")
     torch.set_num_threads(1)
 
     ours = time_faultline(options, rest)
+    if not ours["precision_reached"]:
+        sys.exit(f"the precision was not reached: {json.dumps(ours)}")
     costs = time_peer(options)
     setting = min(costs, key=costs.__getitem__)
     rate = ours["rate"]["value"]

@@ -18,6 +18,7 @@ from typing import Any
 import torch
 import vit_logits
 import vit_peer
+from measure import experiment
 from vit_peer import Injector, Model, Setting, Weights
 
 SYNTHETIC_WIDTHS = {"synthetic/vit-base": 768, "synthetic/deit-tiny": 192}
@@ -102,7 +103,7 @@ def time_faultline(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     command += ["--device", options.device, "--dtype", options.dtype, "-j", str(options.jobs)]
     command += ["--sampling", "uniform"]
     command += ["--images", str(options.images)] if options.images else []
-    result = vit_logits.run_faultline(options.faultline, command)
+    result = experiment(options.faultline, *command).json
     shares = [site["trials"] for site in result["sites"]]
     return {
         "trials_per_second": result["trials"] / result["trial_seconds"],

@@ -201,8 +201,7 @@ bool fl_stepped_golden(void *workload, fl_golden *golden, fl_error *error) {
     if (!require_verification(work, error)) {
         return false;
     }
-    const bool naive = fl_option_flag(work->context->experiment, "naive");
-    work->trials = fl_buffer_trials_new(&work->machine, naive, golden, error);
+    work->trials = fl_buffer_trials_new(&work->machine, work->context->experiment, golden, error);
     return work->trials != NULL;
 }
 

@@ -76,10 +76,20 @@ static const char *first_difference(const fl_problem *problem, const void *left,
     return NULL;
 }
 
-static size_t choose_spacing(const fl_problem *problem, size_t steps) {
+/* A checkpoint costs each worker a copy into fresh memory, and saves each trial a few steps, so
+ * the best number grows with the root of the trials. */
+static size_t worthwhile_checkpoints(const fl_experiment *experiment) {
+    const bool open_ended = fl_option_given(experiment, "half-width") ||
+                            fl_option_given(experiment, "relative-half-width") ||
+                            fl_option_flag(experiment, "exhaustive");
+    const double count = 2 * sqrt((double)fl_option_count(experiment, "trials"));
+    return open_ended ? MOST_CHECKPOINTS : (size_t)CLAMP(count, 2, MOST_CHECKPOINTS);
+}
+
+static size_t choose_spacing(const fl_problem *problem, size_t steps, size_t most) {
     const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     const size_t budget = memory / MEMORY_SHARE / g_get_num_processors();
-    const size_t count = MIN(budget / fl_problem_bytes(problem, FL_CARRIED) + 1, MOST_CHECKPOINTS);
+    const size_t count = MIN(budget / fl_problem_bytes(problem, FL_CARRIED) + 1, most);
     return (steps + count - 1) / count;
 }
 
@@ -151,15 +161,15 @@ static void list_sites(fl_buffer_trials *trials) {
     }
 }
 
-fl_buffer_trials *fl_buffer_trials_new(fl_machine *machine, bool naive, fl_golden *golden,
-                                       fl_error *error) {
+fl_buffer_trials *fl_buffer_trials_new(fl_machine *machine, const fl_experiment *experiment,
+                                       fl_golden *golden, fl_error *error) {
     const fl_problem *problem = machine->primary->problem;
     const size_t steps = machine->primary->run.step;
     fl_buffer_trials *trials = g_new0(fl_buffer_trials, 1);
     trials->machine = machine;
     trials->problem = problem;
-    trials->naive = naive;
-    trials->spacing = choose_spacing(problem, steps);
+    trials->naive = fl_option_flag(experiment, "naive");
+    trials->spacing = choose_spacing(problem, steps, worthwhile_checkpoints(experiment));
     machine->step_limit = GOLDEN_RUNS_TO_A_HANG * steps;
     if (!keep(machine->primary, &trials->golden, FL_RESULTS, error) ||
         !take_checkpoints(trials, error) || !check_resuming(trials, error)) {

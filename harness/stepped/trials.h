@@ -10,8 +10,8 @@ typedef struct fl_buffer_trials fl_buffer_trials;
 
 /* Takes the checkpoints, in a second fault-free run. `machine` is borrowed, and has just finished
  * the first. Fails if the two differ, or if the kernel breaks a promise that trials rest on. */
-fl_buffer_trials *fl_buffer_trials_new(fl_machine *machine, bool naive, fl_golden *golden,
-                                       fl_error *error);
+fl_buffer_trials *fl_buffer_trials_new(fl_machine *machine, const fl_experiment *experiment,
+                                       fl_golden *golden, fl_error *error);
 void fl_buffer_trials_free(fl_buffer_trials *trials);
 
 /* Runs the trials in order. It ends the process if one of them leaves the GPU unusable, which the

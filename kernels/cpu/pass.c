@@ -22,29 +22,27 @@ static const fl_algebra_kernels *algebra_for(const fl_cpu *cpu, const fl_checksu
 void fl_cpu_expect_row(const fl_cpu *cpu, const fl_checksum *sums, size_t row, const void *values,
                        size_t columns) {
     const fl_algebra_kernels *algebra = algebra_for(cpu, sums);
-    const char *weight_sums = sums->weight_sums;
+    double *expected = sums->expected + row * sums->tiles;
+    if (sums->tiles == 1) {
+        const fl_row_sums found = algebra->dot_and_energy(values, sums->weight_sums, columns);
+        expected[0] = found.sum;
+        sums->input_energy[row] = found.energy;
+    } else {
+        algebra->dots(expected, values, sums->weight_sums, sums->tiles, columns);
+        sums->input_energy[row] = algebra->sum_and_energy(values, columns).energy;
+    }
     for (size_t tile = 0; tile < sums->tiles; tile++) {
-        const void *weights = weight_sums + tile * columns * algebra->size;
-        fl_row_sums found = {0};
-        if (tile == 0) {
-            found = algebra->dot_and_energy(values, weights, columns);
-            sums->input_energy[row] = found.energy;
-        } else {
-            found.sum = algebra->dot(values, weights, columns);
-        }
-        sums->expected[row * sums->tiles + tile] =
-            as_stored(sums, found.sum + sums->bias_sums[tile]);
+        expected[tile] = as_stored(sums, expected[tile] + sums->bias_sums[tile]);
     }
 }
 
 void fl_cpu_observe_row(const fl_cpu *cpu, const fl_checksum *sums, size_t row, const void *values,
                         size_t columns) {
-    const fl_algebra_kernels *algebra = algebra_for(cpu, sums);
+    fl_row_sums tiles[FL_MAX_TILES];
+    algebra_for(cpu, sums)->sum_tiles(tiles, values, columns, sums->tiles, sums->tile_columns);
     bool alarm = false;
     for (size_t tile = 0; tile < sums->tiles; tile++) {
-        const size_t first = MIN(tile * sums->tile_columns, columns);
-        const fl_row_sums found = algebra->sum_and_energy(
-            (const char *)values + first * algebra->size, MIN(sums->tile_columns, columns - first));
+        const fl_row_sums found = tiles[tile];
         const size_t place = row * sums->tiles + tile;
         const fl_discrepancy discrepancy =
             fl_checksum_discrepancy(&sums->threshold, as_stored(sums, found.sum),

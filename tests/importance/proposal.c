@@ -65,6 +65,13 @@ Test(proposal, finds_the_exhaustive_rate_of_int8_inputs_and_of_a_given_value) {
     expect_rate(value, "trials=3000", exhaustive_rate(value, 1, false));
 }
 
+Test(proposal, finds_it_through_the_screen_in_int8_and_fp16) {
+    const char *int8 = "sites=blocks.1.fc2 dtype=int8 bits=11-14";
+    expect_rate(int8, "range=profiled trials=2000", exhaustive_rate(int8, (size_t)32 * 4, true));
+    const char *fp16 = "sites=blocks.0.fc2 dtype=fp16 bits=10-11,15";
+    expect_rate(fp16, "range=profiled trials=2000", exhaustive_rate(fp16, (size_t)32 * 3, true));
+}
+
 Test(proposal, draws_the_same_faults_whatever_the_size_cores_and_protection) {
     const char *options = "range=profiled dtype=bf16 layers=matmul";
     g_autoptr(test_session) few = campaign(options, "trials=200");

@@ -23,6 +23,7 @@ add_library(fl_vit STATIC
   shortcut.c
   steps.c
   study.c
+  timing.c
   trials.c
   vit.c
   workspace.c)

@@ -1,23 +1,12 @@
-/* What a model and its protection cost: for `bench`, and for choosing layers to protect. */
+/* What protecting each layer costs, for choosing among them. */
 #pragma once
 
 #include "workloads/vit/study.h"
 
-/* One batch of inferences; and, if --correct was given, the same with one alarm to act on. */
-typedef struct {
-    fl_study *study;
-    fl_case cases[2];
-    char *names[2];
-    size_t count;
-    size_t next_layer; /* alarms take the protected layers in turn */
-} fl_model_timing;
+double fl_model_weight_bytes(const fl_model *model);
 
-/* Loads a batch of the measured images. Clear `timing` even if this fails. */
-bool fl_model_timing_init(fl_model_timing *timing, fl_study *study, fl_error *error);
-void fl_model_timing_clear(fl_model_timing *timing);
-
-bool fl_model_time(fl_model_timing *timing, size_t index, fl_variant variant, uint64_t runs,
-                   double *seconds, fl_error *error);
+/* For one image. */
+double fl_layer_checksum_operations(const fl_layer *layer);
 
 /* Times each kind of layer, and adds the "costs" table to the facts. The workspace must hold a
  * finished forward pass. */

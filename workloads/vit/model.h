@@ -79,6 +79,11 @@ static inline size_t fl_layer_number(const fl_model *model, const fl_layer *laye
     return (size_t)(layer - model->layers);
 }
 
+/* The factor on attention's scores. */
+static inline float fl_score_scale(const fl_model *model) {
+    return 1 / sqrtf((float)model->head_width);
+}
+
 static inline bool fl_is_attention(const fl_layer *layer) {
     return layer->kind == FL_QK || layer->kind == FL_PV;
 }

@@ -1,7 +1,5 @@
 #include "workloads/vit/steps.h"
 
-#include <math.h>
-
 /* The layer's checksum in the workspace's arrays, kept in `room`; or NULL if it takes none. */
 static const fl_checksum *checksum_of(const fl_workspace *space, const fl_layer *layer,
                                       bool protect, fl_checksum *room) {
@@ -74,7 +72,7 @@ static fl_product product_of(const fl_workspace *space, fl_layer_kind kind, void
         product.b = part_of_qkv(space, 1);
         product.c = score_matrices(space, output);
         product.b_transposed = true;
-        product.scale = 1 / sqrtf((float)model->head_width);
+        product.scale = fl_score_scale(model);
     } else { /* [queries][tokens] by [tokens][head width] */
         product.n = model->head_width;
         product.k = model->tokens;

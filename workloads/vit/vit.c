@@ -4,6 +4,7 @@
 #include "workloads/vit/costs.h"
 #include "workloads/vit/golden.h"
 #include "workloads/vit/importance/proposal.h"
+#include "workloads/vit/timing.h"
 #include "workloads/vit/trials.h"
 
 #include <string.h>

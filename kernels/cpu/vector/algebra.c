@@ -4,7 +4,8 @@
 
 /* A tile of 6 rows by 2 vectors, with a row of B and a value of A, fills 15 of 16 registers. */
 enum {
-    TILE_ROWS = 6
+    TILE_ROWS = 6,
+    DOT_ROWS = 8
 };
 #define PANEL (2 * LANES)
 
@@ -82,8 +83,36 @@ static void multiply(void *c, size_t c_stride, const void *a, size_t a_stride, c
     }
 }
 
-__attribute__((nonnull)) static double dot(const void *x, const void *y, size_t n) {
-    return add_lanes(sum_lanes(x, y, 0, n).sum);
+/* Each of x's vectors is loaded once for all the rows, whose chains hide each other's latency. */
+ALWAYS_INLINE void dot_rows(double *to, const real *x, const real *y, size_t rows, size_t n) {
+    vector sums[DOT_ROWS] = {0};
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector value = load(x + i, n - i);
+#pragma GCC unroll 8
+        for (size_t row = 0; row < rows; row++) {
+            sums[row] += value * load(y + row * n + i, n - i);
+        }
+    }
+#pragma GCC unroll 8
+    for (size_t row = 0; row < rows; row++) {
+        to[row] = add_lanes(sums[row]);
+    }
+}
+
+__attribute__((nonnull)) static void dots(double *to, const void *x, const void *y, size_t rows,
+                                          size_t n) {
+    for (size_t row = 0; row < rows;) {
+        const real *from = (const real *)y + row * n;
+        if (rows - row >= DOT_ROWS) {
+            dot_rows(to + row, x, from, DOT_ROWS, n);
+            row += DOT_ROWS;
+        } else if (rows - row >= 4) {
+            dot_rows(to + row, x, from, 4, n);
+            row += 4;
+        } else {
+            to[row++] = add_lanes(sum_lanes(x, from, 0, n).sum);
+        }
+    }
 }
 
 __attribute__((nonnull)) static fl_row_sums dot_and_energy(const void *x, const void *y, size_t n) {
@@ -96,12 +125,32 @@ static fl_row_sums sum_and_energy(const void *x, size_t n) {
     return (fl_row_sums){add_lanes(sums.sum), add_lanes(sums.energy)};
 }
 
+static void sum_tiles(fl_row_sums *to, const void *x, size_t n, size_t tiles, size_t width) {
+    for (size_t tile = 0; tile < tiles; tile++) {
+        const size_t first = tile * width < n ? tile * width : n;
+        const size_t count = n - first < width ? n - first : width;
+        const real *values = (const real *)x + first;
+        if (count > 8 * LANES || count % LANES != 0) {
+            to[tile] = sum_and_energy(values, count);
+            continue;
+        }
+        lane_sums sums = {0};
+        for (size_t i = 0; i < count; i += LANES) {
+            const vector value = load(values + i, LANES);
+            sums.sum += value;
+            sums.energy += value * value;
+        }
+        to[tile] = (fl_row_sums){add_lanes(sums.sum), add_lanes(sums.energy)};
+    }
+}
+
 const fl_algebra_kernels FL_TABLE = {
     .size = sizeof(real),
     .panel = PANEL,
     .pack = pack,
     .multiply = multiply,
-    .dot = dot,
+    .dots = dots,
     .dot_and_energy = dot_and_energy,
     .sum_and_energy = sum_and_energy,
+    .sum_tiles = sum_tiles,
 };

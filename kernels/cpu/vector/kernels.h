@@ -44,9 +44,14 @@ typedef struct {
     void (*multiply)(void *c, size_t c_stride, const void *a, size_t a_stride, const void *panels,
                      size_t m, size_t n, size_t k, float scale);
 
-    double (*dot)(const void *x, const void *y, size_t n);
     fl_row_sums (*dot_and_energy)(const void *x, const void *y, size_t n);
     fl_row_sums (*sum_and_energy)(const void *x, size_t n);
+
+    /* x with each row of y[rows][n]. */
+    void (*dots)(double *to, const void *x, const void *y, size_t rows, size_t n);
+
+    /* Of runs of `width` elements, of which the last may be shorter or empty. */
+    void (*sum_tiles)(fl_row_sums *to, const void *x, size_t n, size_t tiles, size_t width);
 } fl_algebra_kernels;
 
 enum {

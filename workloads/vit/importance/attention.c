@@ -172,7 +172,7 @@ void fl_attention_backward(const fl_attention_gradient *room, size_t block, floa
     const fl_attention_trace *trace = &room->traces[block];
     const size_t tokens = model->tokens;
     const size_t stream_bytes = tokens * model->config->width * sizeof(float);
-    const float scale = 1 / sqrtf((float)model->head_width);
+    const float scale = fl_score_scale(model);
     const fl_operand context = fl_by_head(model, trace->at_context, 0, 1);
     device->ops->upload(device, trace->qkv, qkv, 3 * stream_bytes);
     device->ops->upload(device, trace->at_context, at_context, stream_bytes);

@@ -23,7 +23,7 @@ typedef struct {
     size_t each;
     fl_candidate *candidates;
     fl_origin *origins;
-    const fl_fault **kinds;
+    size_t *kinds; /* places in the repertoire */
 } field;
 
 static int by_row(const void *left, const void *right) {
@@ -48,7 +48,7 @@ static void finish_candidate(const fl_drawing *drawing, const start *begun, cons
         exempt += lens == FL_EVEN || lens == FL_QUIET ? part : 0;
     }
     const fl_fault *kind = &scoring->repertoire->faults[item / columns];
-    all->kinds[begun->place] = kind;
+    all->kinds[begun->place] = item / columns;
     all->origins[begun->place] = (fl_origin){1 / boost, exempt / boost};
     all->candidates[begun->place] =
         (fl_candidate){.row = begun->row,
@@ -95,9 +95,10 @@ static void adopt_candidate(const fl_drawing *drawing, const field *all, size_t 
                            drawing->scoring->fragility, &random, &weight);
     }
     const fl_candidate *candidate = &all->candidates[place];
+    const fl_fault *kind = &drawing->scoring->repertoire->faults[all->kinds[place]];
     fault->position += candidate->row * drawing->scoring->slope->columns + candidate->column;
-    fault->mask = all->kinds[place]->mask;
-    fault->bit = all->kinds[place]->bit;
+    fault->mask = kind->mask;
+    fault->bit = kind->bit;
     fault->weight *= weight;
 }
 
@@ -107,7 +108,7 @@ bool fl_draw_faults(const fl_drawing *drawing, const fl_job *jobs, size_t count,
     const size_t step = MIN(count, CANDIDATES_AT_ONCE / each);
     g_autofree fl_candidate *candidates = g_new0(fl_candidate, step * each);
     g_autofree fl_origin *origins = g_new0(fl_origin, step * each);
-    g_autofree const fl_fault **kinds = g_new0(const fl_fault *, step *each);
+    g_autofree size_t *kinds = g_new0(size_t, step * each);
     const field all = {each, candidates, origins, kinds};
     for (size_t first = 0; first < count; first += step) {
         const size_t taken = MIN(step, count - first);

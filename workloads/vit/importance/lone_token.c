@@ -64,14 +64,10 @@ static inline float rough_exp(float x) {
     return power.value * (1 + u * (1 + u * (0.5F + u * (1.0F / 6 + u * (1.0F / 24 + u / 120)))));
 }
 
-static float score_scale(const fl_model *model) {
-    return 1 / sqrtf((float)model->head_width);
-}
-
 static void take_product(const fl_lone_tokens *room, size_t count, size_t which, fl_operand rows,
                          fl_operand tokens) {
     const fl_model *model = room->model;
-    const float scale = which == OLD_WORTHS || which == NEW_WORTHS ? 1 : score_scale(model);
+    const float scale = which == OLD_WORTHS || which == NEW_WORTHS ? 1 : fl_score_scale(model);
     const fl_product product = fl_head_product(
         model, count, fl_by_token(model, room->product, count), rows, tokens, true, scale);
     room->device->ops->run_product(room->device, &product);
@@ -131,7 +127,7 @@ static float score_on_itself(const fl_model *model, const float *query) {
     for (size_t i = 0; i < model->head_width; i++) {
         score += query[i] * key[i];
     }
-    return score * score_scale(model);
+    return score * fl_score_scale(model);
 }
 
 /* The product used the token's old value, and gave the context and not its change. */

@@ -26,10 +26,12 @@ static bool complete_config(fl_vit_config *config, fl_error *error) {
                        "the model's input is %zux%zu; a side must be from one patch to %d pixels",
                        input->width, input->height, MAX_INPUT_SIDE);
     }
-    if (MAX(config->width, config->hidden) > FL_MAX_PASS_COLUMNS) {
+    if (MAX(3 * config->width, MAX(config->hidden, config->patch_values)) > FL_MAX_PASS_COLUMNS) {
         return fl_fail(error, FL_BAD_INPUT,
-                       "the model is %zu wide, and its MLP %zu; the limit for both is %d",
-                       config->width, config->hidden, FL_MAX_PASS_COLUMNS);
+                       "a token has %zu values in Q, K and V together, %zu in the MLP and %zu in "
+                       "its patch; the limit for each is %d",
+                       3 * config->width, config->hidden, config->patch_values,
+                       FL_MAX_PASS_COLUMNS);
     }
     if (config->width % config->heads != 0) {
         return fl_fail(error, FL_BAD_INPUT, "%zu attention heads do not divide the width of %zu",
