@@ -75,7 +75,7 @@ Test(proposal, finds_it_through_the_screen_in_int8_and_fp16) {
 Test(proposal, draws_the_same_faults_whatever_the_size_cores_and_protection) {
     const char *options = "range=profiled dtype=bf16 layers=matmul";
     g_autoptr(test_session) few = campaign(options, "trials=200");
-    g_autoptr(test_session) many = campaign(options, "trials=700 jobs=2 protect=checksum batch=3");
+    g_autoptr(test_session) many = campaign(options, "trials=2500 jobs=2 protect=checksum batch=3");
     for (size_t i = 0; i < few->count; i++) {
         const fl_fault *a = &few->trials[i].fault;
         const fl_fault *b = &many->trials[i].fault;

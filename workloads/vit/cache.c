@@ -46,8 +46,10 @@ static void record_tape(fl_hooks *hooks, fl_workspace *space, const fl_layer *la
 
 void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images,
                      const fl_tape *tape) {
-    recorder state = {
-        {.prepared = record, .multiplied = tape ? record_tape : NULL}, cache, first, tape};
+    recorder state = {{.prepared = cache ? record : NULL, .multiplied = tape ? record_tape : NULL},
+                      cache,
+                      first,
+                      tape};
     fl_forward(space, images, &(fl_pass_plan){.hooks = &state.hooks});
 }
 

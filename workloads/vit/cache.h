@@ -20,6 +20,7 @@ fl_cache *fl_cache_new(const fl_workspace *space, size_t images, bool patches_on
 void fl_cache_free(fl_cache *cache);
 
 /* Runs the `images` whose patches are in the workspace, and keeps them from place `first` on.
- * `tape` may be NULL, and must be NULL for more than one image. */
+ * With no `cache`, only the tape is written. `tape` may be NULL, and must be NULL for more than one
+ * image. */
 void fl_cache_record(const fl_cache *cache, fl_workspace *space, size_t first, size_t images,
                      const fl_tape *tape);

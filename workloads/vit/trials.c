@@ -59,9 +59,9 @@ static bool share_out(const fl_trials *run, crew_task *task, const void *items, 
     return failures == 0;
 }
 
-/* Runs golden images again to fill their places in the cache, from `first` on. */
-static bool run_images(const fl_trials *run, const crew *own, size_t first, size_t count,
-                       const fl_tape *tape, float *logits, fl_error *error) {
+/* Runs the golden images of the cache's places from `first` on. `cache` and `tape` may be NULL. */
+static bool run_images(const fl_trials *run, const crew *own, const fl_cache *cache, size_t first,
+                       size_t count, const fl_tape *tape, float *logits, fl_error *error) {
     const fl_golden_image *const *images = run->cached + first;
     const fl_study *study = run->study;
     const size_t classes = study->config->classes;
@@ -72,7 +72,7 @@ static bool run_images(const fl_trials *run, const crew *own, size_t first, size
     if (!fl_load_pictures(own->space, study->measured.images, pictures, count, error)) {
         return false;
     }
-    fl_cache_record(run->cache, own->space, first, count, tape);
+    fl_cache_record(cache, own->space, first, count, tape);
     fl_workspace_logits(own->space, count, logits);
     if (!own->space->device->ops->finish(own->space->device, error)) {
         return false;
@@ -90,7 +90,7 @@ static bool run_images(const fl_trials *run, const crew *own, size_t first, size
 static bool cache_images(const fl_trials *run, const crew *own, const void *items G_GNUC_UNUSED,
                          size_t first, size_t count, fl_error *error) {
     g_autofree float *logits = g_malloc_n(count * run->study->config->classes, sizeof(float));
-    return run_images(run, own, first, count, NULL, logits, error);
+    return run_images(run, own, run->cache, first, count, NULL, logits, error);
 }
 
 /* Images that fit the cache together, and their jobs. */
@@ -101,16 +101,45 @@ typedef struct {
     size_t image_count;
 } group;
 
-/* Caches one image, and draws its faults by importance. */
-static bool survey_image(const fl_trials *run, const crew *own, const void *items, size_t place,
+/* Some jobs of one image. */
+typedef struct {
+    size_t place;
+    fl_job *jobs;
+    size_t count;
+    bool caches; /* the image's first piece does */
+} piece;
+
+static bool survey_piece(const fl_trials *run, const crew *own, const void *items, size_t index,
                          size_t count G_GNUC_UNUSED, fl_error *error) {
-    const group *taken = items;
-    const size_t start = taken->starts[place];
+    const piece *part = (const piece *)items + index;
     g_autofree float *logits = g_new(float, run->study->config->classes);
-    return run_images(run, own, place, 1, fl_surveyor_tape(own->surveyor), logits, error) &&
-           fl_surveyor_draw(own->surveyor, logits, taken->jobs + start,
-                            taken->starts[place + 1] - start, error) &&
+    return run_images(run, own, part->caches ? run->cache : NULL, part->place, 1,
+                      fl_surveyor_tape(own->surveyor), logits, error) &&
+           fl_surveyor_draw(own->surveyor, logits, part->jobs, part->count, error) &&
            own->space->device->ops->finish(own->space->device, error);
+}
+
+/* Caches the images, and draws their faults by importance. One image can have half of all the
+ * trials, so crews share it in pieces, each worth the two passes that it repeats. */
+static bool survey_group(const fl_trials *run, const group *taken, fl_error *error) {
+    enum {
+        SMALLEST_PIECE = 256,
+        PIECES_A_CREW = 8
+    };
+    const size_t all = taken->starts[taken->image_count];
+    const size_t size = run->crew_count == 1
+                            ? all
+                            : MAX(SMALLEST_PIECE, all / (PIECES_A_CREW * (size_t)run->crew_count));
+    g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(piece));
+    for (size_t place = 0; place < taken->image_count; place++) {
+        const size_t start = taken->starts[place];
+        const size_t end = taken->starts[place + 1];
+        for (size_t first = start; first < end; first += size) {
+            const piece part = {place, taken->jobs + first, MIN(size, end - first), first == start};
+            g_array_append_val(pieces, part);
+        }
+    }
+    return share_out(run, survey_piece, pieces->data, pieces->len, 1, error);
 }
 
 static bool fill_cache(fl_trials *run, const group *taken, bool survey, fl_error *error) {
@@ -120,7 +149,7 @@ static bool fill_cache(fl_trials *run, const group *taken, bool survey, fl_error
         return true;
     }
     memcpy(run->cached, taken->images, bytes);
-    const bool filled = survey ? share_out(run, survey_image, taken, count, 1, error)
+    const bool filled = survey ? survey_group(run, taken, error)
                                : share_out(run, cache_images, NULL, count, run->pass_size, error);
     run->cached_count = filled ? count : 0;
     return filled;
@@ -210,7 +239,7 @@ static bool run_faults(fl_trials *run, fl_fault *faults, size_t count, const fl_
 static bool scout_image(const fl_trials *run, const crew *own, const void *items G_GNUC_UNUSED,
                         size_t place, size_t count G_GNUC_UNUSED, fl_error *error) {
     g_autofree float *logits = g_new(float, run->study->config->classes);
-    if (!run_images(run, own, place, 1, fl_surveyor_tape(own->surveyor), logits, error)) {
+    if (!run_images(run, own, NULL, place, 1, fl_surveyor_tape(own->surveyor), logits, error)) {
         return false;
     }
     fl_surveyor_scout(own->surveyor, logits, run->cached[place]);

@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* No fault guessed to be this harmless has been seen to close a margin. */
+#define HARMLESS_THREAT 0.01F
+
 /* Candidates in one row share the work of scoring it, so many are drawn together. */
 enum {
     CANDIDATES_AT_ONCE = 32768
@@ -50,10 +53,11 @@ static void finish_candidate(const fl_drawing *drawing, const start *begun, cons
     const fl_fault *kind = &scoring->repertoire->faults[item / columns];
     all->kinds[begun->place] = item / columns;
     all->origins[begun->place] = (fl_origin){1 / boost, exempt / boost};
-    all->candidates[begun->place] =
-        (fl_candidate){.row = begun->row,
-                       .column = item % columns,
-                       .change = fl_slope_change(scoring->slope, begun->row, item % columns, kind)};
+    all->candidates[begun->place] = (fl_candidate){
+        .row = begun->row,
+        .column = item % columns,
+        .change = fl_slope_change(scoring->slope, begun->row, item % columns, kind),
+        .upheaval = scoring->faults.scores[FL_THREAT][item] * scoring->fragility.margin};
 }
 
 static bool draw_candidates(const fl_drawing *drawing, const fl_job *jobs, size_t count,
@@ -85,6 +89,26 @@ static bool draw_candidates(const fl_drawing *drawing, const fl_job *jobs, size_
     return true;
 }
 
+/* A candidate comes with its guessed threat as its upheaval, and a harmless one keeps that. */
+static void rehearse_threats(const fl_drawing *drawing, size_t top, fl_candidate *candidates,
+                             size_t count) {
+    const float harmless = HARMLESS_THREAT * drawing->scoring->fragility.margin;
+    g_autofree fl_candidate *threats = g_new(fl_candidate, count);
+    size_t threat_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (candidates[i].upheaval > harmless) {
+            threats[threat_count++] = candidates[i];
+        }
+    }
+    fl_rehearse(drawing->rehearsal, drawing->logits, top, drawing->scoring->slope->layer, threats,
+                threat_count);
+    for (size_t i = 0, next = 0; i < count; i++) {
+        if (candidates[i].upheaval > harmless) {
+            candidates[i] = threats[next++];
+        }
+    }
+}
+
 static void adopt_candidate(const fl_drawing *drawing, const field *all, size_t first,
                             fl_fault *fault) {
     size_t place = first;
@@ -103,7 +127,6 @@ static void adopt_candidate(const fl_drawing *drawing, const field *all, size_t 
 }
 
 bool fl_draw_faults(const fl_drawing *drawing, const fl_job *jobs, size_t count, fl_error *error) {
-    const fl_layer *layer = drawing->scoring->slope->layer;
     const size_t each = drawing->candidates;
     const size_t step = MIN(count, CANDIDATES_AT_ONCE / each);
     g_autofree fl_candidate *candidates = g_new0(fl_candidate, step * each);
@@ -116,8 +139,7 @@ bool fl_draw_faults(const fl_drawing *drawing, const fl_job *jobs, size_t count,
             return false;
         }
         if (drawing->rehearsal) {
-            fl_rehearse(drawing->rehearsal, drawing->logits, jobs->golden->answer.top, layer,
-                        candidates, taken * each);
+            rehearse_threats(drawing, jobs->golden->answer.top, candidates, taken * each);
         }
         for (size_t i = 0; i < taken; i++) {
             adopt_candidate(drawing, &all, i * each, jobs[first + i].fault);
