@@ -1,6 +1,6 @@
 """Holds sampled estimates against the truth of an exhaustive campaign, over many seeds.
 
-The model must be small. Each CAMPAIGN is a string of options for `faultline inject`, such as
+The model must be small, or --faults narrow. Each CAMPAIGN is a string of options for `faultline inject`, such as
 "--range profiled -n 14000". The truth is worked out here from the exhaustive trials, and shares no
 code with Faultline's estimators. Prints one JSON object.
 """
@@ -53,6 +53,8 @@ def find_truth(results: Path, in_range: bool) -> dict[str, float]:
     truth = {"model": 0.0}
     caught = 0.0
     for index, site in enumerate(sites):
+        if not site["share"]:
+            continue
         here = trials[trials["site"] == index]
         here = here[here["out_of_range"] == 0] if in_range else here
         keys = here["image"] * 2**20 + here["token"]
@@ -111,10 +113,11 @@ def report(results: list[Any], truth: dict[str, float]) -> dict[str, Any]:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a folder")
+    parser.add_argument("model", help="a folder or a hub name")
     parser.add_argument("images", type=Path)
     parser.add_argument("campaigns", nargs="+", metavar="CAMPAIGN")
     parser.add_argument("--dtype", default="bf16")
+    parser.add_argument("--faults", default="", help="options that narrow them, such as --sites")
     parser.add_argument("--count", type=int, default=24, help="of measured images")
     parser.add_argument("--ties", type=int, default=0, help="of them, those of smallest margin")
     parser.add_argument("--seeds", type=int, default=500)
@@ -127,6 +130,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         common = [*choose_images(options, scratch), "--protect", "checksum"]
+        common += options.faults.split()
         every = run(options, "inject", [*common, "--exhaustive"], scratch / "every.h5")
         reports = {"faults": every["trials"]}
         for campaign in options.campaigns:

@@ -46,15 +46,18 @@ def time_peer(options: argparse.Namespace) -> dict[Setting, float]:
 
 def time_faultline(options: argparse.Namespace, rest: list[str]) -> dict[str, Any]:
     program, results = options.faultline, options.results
+    size = ("-n", options.trials) if options.trials else ("--relative-half-width", options.precision)
     cost = measure(
         *(program, "inject", f"model:{options.model}", "--images", options.images, "--json"),
-        *("--device", "cpu", "--relative-half-width", options.precision, "-o", results, *rest),
+        *("--device", "cpu", *size, "-o", results, *rest),
     )
     table = measure(program, "report", results, "--table", "layers", "--format", "csv")
     layers = csv.DictReader(table.output.decode().splitlines())
+    rate = cost.json["rates"]["sdc"]
+    half_width = max(rate["high"] - rate["value"], rate["value"] - rate["low"])
     return {
-        "rate": cost.json["rates"]["sdc"],
-        "precision_reached": cost.json["precision_reached"],
+        "rate": rate,
+        "precision_reached": half_width <= options.precision * rate["value"],
         "trials": cost.json["trials"],
         "layers": Counter(layer["resolved"] for layer in layers),
         "seconds": cost.seconds,
@@ -69,6 +72,7 @@ def main() -> None:
     parser.add_argument("images", type=Path)
     parser.add_argument("results", type=Path, help="a new file for the campaign")
     parser.add_argument("--precision", type=float, default=0.1)
+    parser.add_argument("-n", "--trials", type=int, help="go on to this many, past the precision")
     vit_logits.add_faultline_option(parser)
     options, rest = parser.parse_known_args()
     if any(options.results.parent.glob(f"{glob.escape(options.results.name)}*")):
