@@ -17,7 +17,7 @@ enum {
 
 static const double shares[WAYS] = {0.55, 0.25, 0.15, 0.05};
 
-/* On a CPU, rehearsing that many adds about half to the time of a trial. */
+/* On a CPU, rehearsing that many adds about a third to the time of a trial. */
 size_t fl_candidate_count(const fl_model *model) {
     return CLAMP(model->tokens / 3, 1, FL_MOST_CANDIDATES);
 }
